@@ -1,0 +1,367 @@
+//! Prints the GPU tables of docs/performance.md: ours beside cuRAND and a memset, in one run.
+//! Sections can be named: bandwidth, point-major, small, start, fused.
+
+mod support;
+
+use std::{ffi::c_void, process::Command, ptr::null_mut};
+
+use cudarc::driver::sys::culib;
+use quasirand::{
+    Coordinates, Device, Distribution as D, Element, Generator, Integrator, Layout, Scramble,
+    Sobol, Width, f16,
+};
+use support::{Curand, is_wanted, median, race, seconds, table_header};
+
+const VALUES: usize = 1 << 28;
+const LOG_NORMAL: D = D::LogNormal { mean: 0.0, stddev: 1.0 };
+
+struct Case {
+    name: &'static str,
+    distribution: D,
+    size: usize,
+    scramble: Scramble,
+    fill: fn(&mut Generator, D, *mut c_void, usize),
+}
+
+fn case<T: Element>(name: &'static str, distribution: D) -> Case {
+    let fill = |generator: &mut Generator, distribution, out: *mut c_void, len| {
+        // SAFETY: `out` is the benchmark's buffer, which holds the largest fill.
+        unsafe { generator.fill_pointer_at(0, distribution, out.cast::<T>(), len) }.unwrap();
+    };
+    Case { name, distribution, size: size_of::<T>(), scramble: Scramble::None, fill }
+}
+
+fn cases() -> impl Iterator<Item = (Case, Width)> {
+    let all = || {
+        [
+            case::<u8>("raw u8", D::Raw),
+            case::<u16>("raw u16", D::Raw),
+            case::<u32>("raw u32", D::Raw),
+            case::<u64>("raw u64", D::Raw),
+            case::<f16>("uniform f16", D::Uniform),
+            case::<f32>("uniform f32", D::Uniform),
+            Case { scramble: Scramble::Owen, ..case::<f32>("uniform f32, Owen", D::Uniform) },
+            case::<f64>("uniform f64", D::Uniform),
+            case::<f32>("normal f32", D::STANDARD_NORMAL),
+            case::<f64>("normal f64", D::STANDARD_NORMAL),
+            case::<f32>("log-normal f32", LOG_NORMAL),
+            case::<f64>("log-normal f64", LOG_NORMAL),
+            case::<u32>("Poisson 10", D::Poisson { lambda: 10.0 }),
+            case::<u32>("Poisson 1,000", D::Poisson { lambda: 1000.0 }),
+        ]
+    };
+    let widths = [Width::Bits32, Width::Bits64].into_iter();
+    let cases = widths.flat_map(move |width| all().map(|case| (case, width)));
+    cases.filter(|(case, width)| case.name != "raw u64" || *width == Width::Bits64)
+}
+
+macro_rules! cuda {
+    ($($call:tt)*) => { call!(culib(), $($call)*) };
+}
+
+struct Bench {
+    device: Device,
+    out: *mut c_void,
+    events: [usize; 2],
+}
+
+impl Bench {
+    fn generator(&self, case: &Case, width: Width, dimensions: usize, layout: Layout) -> Generator {
+        let sobol = Sobol::builder(dimensions).width(width).scramble(case.scramble, 1, 0);
+        Generator::new(&sobol.build().unwrap(), &self.device).unwrap().with_layout(layout)
+    }
+
+    /// The seconds between two events around `work`.
+    fn time(&self, work: impl FnOnce()) -> f64 {
+        let ([start, end], mut milliseconds) = (self.events, 0f32);
+        cuda!("cuEventRecord"(start => usize, 0 => usize));
+        work();
+        cuda!("cuEventRecord"(end => usize, 0 => usize));
+        cuda!("cuEventSynchronize"(end => usize));
+        cuda!("cuEventElapsedTime"(&mut milliseconds => *mut f32, start => usize, end => usize));
+        f64::from(milliseconds) / 1e3
+    }
+
+    fn ours(&self, case: &Case, generator: &mut Generator, len: usize) -> f64 {
+        self.time(|| (case.fill)(generator, case.distribution, self.out, len))
+    }
+
+    /// The times of ours, cuRAND (NaN if it lacks the case) and a memset.
+    fn against_peers(
+        &self,
+        case: &Case,
+        width: Width,
+        dimensions: usize,
+        values: usize,
+        rounds: usize,
+    ) -> [f64; 3] {
+        let len = values / dimensions * dimensions;
+        let mut generator = self.generator(case, width, dimensions, Layout::DimensionMajor);
+        let curand = Curand::has(case.distribution, case.size, width)
+            .then(|| Curand::new(true, width, dimensions));
+        let theirs = |curand: &Curand| {
+            self.time(|| curand.generate(case.distribution, case.size, self.out, len))
+        };
+        let memset = || cuda!("cuMemsetD8Async"(self.out => *mut c_void, 0x5a => u8, len * case.size => usize, 0 => usize));
+        race(
+            rounds,
+            [
+                &mut || self.ours(case, &mut generator, len),
+                &mut || curand.as_ref().map_or(f64::NAN, theirs),
+                &mut || self.time(memset),
+            ],
+        )
+    }
+
+    fn bandwidth(&self) {
+        let columns = [
+            "1 dimension",
+            "16",
+            "256",
+            "1,000",
+            "20,000",
+            "memset",
+            "least % of memset",
+            "least × cuRAND",
+        ];
+        table_header(&[&["GB/s, ours / cuRAND", "bits"], &columns[..]].concat());
+        for (case, width) in cases() {
+            let rates = [1, 16, 256, 1000, 20_000].map(|dimensions| {
+                let bytes = VALUES / dimensions * dimensions * case.size;
+                self.against_peers(&case, width, dimensions, VALUES, 9)
+                    .map(|time| bytes as f64 / time / 1e9)
+            });
+            let least = |peer: usize| {
+                rates.iter().map(|rate| rate[0] / rate[peer]).fold(f64::NAN, f64::min)
+            };
+            let cells =
+                rates.map(|[ours, curand, _]| format!("{ours:.0} / {curand:.0}")).join(" | ");
+            let memset = median(rates.map(|rate| rate[2]).into());
+            let (name, bits) = (case.name, width.bits());
+            let row = format!(
+                "| {name} | {bits} | {cells} | {memset:.0} | {:.1} | {:.2} |",
+                100.0 * least(2),
+                least(1)
+            );
+            println!("{}", row.replace(" / NaN", "").replace("NaN", "-"));
+        }
+    }
+
+    fn point_major(&self) {
+        table_header(&[
+            "point-major, % of dimension-major",
+            "bits",
+            "3 dimensions",
+            "16",
+            "100",
+            "256",
+            "1,000",
+            "20,000",
+        ]);
+        for (case, width) in cases() {
+            let cells = [3, 16, 100, 256, 1000, 20_000].map(|dimensions| {
+                let [mut points, mut rows] = [Layout::PointMajor, Layout::DimensionMajor]
+                    .map(|layout| self.generator(&case, width, dimensions, layout));
+                let len = VALUES / dimensions * dimensions;
+                let [points, rows] = race(
+                    9,
+                    [&mut || self.ours(&case, &mut points, len), &mut || {
+                        self.ours(&case, &mut rows, len)
+                    }],
+                );
+                format!("{:.0}", 100.0 * rows / points)
+            });
+            println!("| {} | {} | {} |", case.name, width.bits(), cells.join(" | "));
+        }
+    }
+
+    fn small(&self) {
+        table_header(&[
+            "µs, ours / cuRAND",
+            "bits",
+            "16 × 2^16 values",
+            "× cuRAND",
+            "memset",
+            "the same, back to back",
+            "× cuRAND",
+            "1,024 values, back to back",
+            "× cuRAND",
+        ]);
+        for (case, width) in
+            cases().filter(|(case, width)| Curand::has(case.distribution, case.size, *width))
+        {
+            let [ours, curand, memset] =
+                self.against_peers(&case, width, 16, 1 << 20, 101).map(|time| time * 1e6);
+            let [large, small] = [(16, 1 << 20), (1, 1024)].map(|(dimensions, len)| {
+                let mut generator =
+                    self.generator(&case, width, dimensions, Layout::DimensionMajor);
+                let peer = Curand::new(true, width, dimensions);
+                let each = |call: &mut dyn FnMut()| {
+                    self.time(|| (0..200).for_each(|_| call())) * 1e6 / 200.0
+                };
+                let [ours, curand] = race(
+                    9,
+                    [
+                        &mut || {
+                            each(&mut || {
+                                (case.fill)(&mut generator, case.distribution, self.out, len)
+                            })
+                        },
+                        &mut || {
+                            each(&mut || peer.generate(case.distribution, case.size, self.out, len))
+                        },
+                    ],
+                );
+                format!("{ours:.1} / {curand:.1} | {:.2}", curand / ours)
+            });
+            let (name, bits, ratio) = (case.name, width.bits(), curand / ours);
+            println!(
+                "| {name} | {bits} | {ours:.1} / {curand:.1} | {ratio:.2} | {memset:.1} | {large} | {small} |"
+            );
+        }
+    }
+
+    fn start(&self) {
+        table_header(&["create, generate, destroy", "bits", "ours, µs", "cuRAND, µs", "× cuRAND"]);
+        let case = case::<f32>("", D::Uniform);
+        for width in [Width::Bits32, Width::Bits64] {
+            for dimensions in [1, 16, 256, 1000, 20_000] {
+                let len = 1024 * dimensions;
+                // Many in a round, so that the deferred freeing of tables counts too.
+                let cycles = |cycle: &dyn Fn()| {
+                    let waited = |_| (cycle(), self.device.synchronize().unwrap()).1;
+                    seconds(|| (0..100).for_each(waited)) * 1e6 / 100.0
+                };
+                let ours = || {
+                    (case.fill)(
+                        &mut self.generator(&case, width, dimensions, Layout::DimensionMajor),
+                        D::Uniform,
+                        self.out,
+                        len,
+                    )
+                };
+                let theirs =
+                    || Curand::new(true, width, dimensions).generate(D::Uniform, 4, self.out, len);
+                let [ours, curand] = race(3, [&mut || cycles(&ours), &mut || cycles(&theirs)]);
+                println!(
+                    "| {dimensions} dimensions | {} | {ours:.0} | {curand:.0} | {:.2} |",
+                    width.bits(),
+                    curand / ours
+                );
+            }
+        }
+        table_header(&["first call in a process, beyond the context", "ms"]);
+        let cache = tempfile::tempdir().unwrap();
+        for state in ["empty", "filled"] {
+            let mut child = Command::new(std::env::current_exe().unwrap());
+            child
+                .arg("--first-call")
+                .env("QUASIRAND_CACHE_DIR", cache.path())
+                .env("CUDA_CACHE_DISABLE", "1");
+            println!(
+                "| kernel cache {state} | {} |",
+                String::from_utf8(child.output().unwrap().stdout).unwrap()
+            );
+        }
+    }
+
+    fn fused(&self) {
+        table_header(&[
+            "Asian call, 64 steps, 16 × 2^20 paths",
+            "fused, ms",
+            "cuRAND and a payoff kernel, ms",
+            "× cuRAND",
+            "prices",
+        ]);
+        self.asian::<f32>("float");
+        self.asian::<f64>("double");
+    }
+
+    fn asian<T: quasirand::Real>(&self, real: &str) {
+        const PATHS: usize = 1 << 20;
+        let payoff = include_str!("support/asian.cu");
+        let ptx =
+            cudarc::nvrtc::compile_ptx(format!("typedef {real} real;\n#define STORED\n{payoff}"))
+                .unwrap()
+                .to_src()
+                + "\0";
+        let (mut module, mut kernel) = (0, 0);
+        cuda!("cuModuleLoadData"(&mut module => *mut usize, ptx.as_ptr() => *const u8));
+        cuda!("cuModuleGetFunction"(&mut kernel => *mut usize, module => usize, c"price".as_ptr().cast() => *const u8));
+
+        let (blocks, mut prices) = (PATHS * size_of::<T>() / 16 / 256, [0.0; 2]);
+        let sums = self.device.alloc::<f64>(16 * blocks).unwrap();
+        let curand = Curand::new(true, Width::Bits32, 64);
+        let integrator = Integrator::new(&Sobol::new(64).unwrap())
+            .device(&self.device)
+            .coordinates(Coordinates::Normal)
+            .points(PATHS as u64);
+        let [our_price, their_price] = &mut prices;
+        let mut ours = || {
+            // SAFETY: the integrand reads nothing but its point.
+            *our_price = unsafe { integrator.integrate_source::<T>(payoff, &[]) }.unwrap().estimate
+        };
+        let mut theirs = || {
+            for replicate in 0..16 {
+                curand.generate(D::STANDARD_NORMAL, size_of::<T>(), self.out, 64 * PATHS);
+                let mut arguments =
+                    [self.out.addr(), PATHS, sums.as_ptr().wrapping_add(replicate * blocks).addr()];
+                let mut arguments = arguments.each_mut().map(std::ptr::from_mut);
+                cuda!("cuLaunchKernel"(
+                    kernel => usize, blocks as u32 => u32, 1 => u32, 1 => u32, 256 => u32, 1 => u32, 1 => u32, 0 => u32,
+                    0 => usize, arguments.as_mut_ptr() => *mut *mut usize, 0 => usize
+                ));
+            }
+            *their_price = sums.to_vec().unwrap().iter().sum::<f64>() / (16 * PATHS) as f64;
+        };
+        let [ours, theirs] = race(9, [&mut || seconds(&mut ours), &mut || seconds(&mut theirs)])
+            .map(|time| time * 1e3);
+        println!(
+            "| {real} | {ours:.2} | {theirs:.2} | {:.2} | {:.4} / {:.4} |",
+            theirs / ours,
+            prices[0],
+            prices[1]
+        );
+    }
+}
+
+/// Makes the primary context current, as a CUDA program would have.
+fn create_context() {
+    let mut context = null_mut();
+    cuda!("cuInit"(0 => u32));
+    cuda!("cuDevicePrimaryCtxRetain"(&mut context => *mut *mut c_void, 0 => i32));
+    cuda!("cuCtxSetCurrent"(context => *mut c_void));
+}
+
+fn first_call() {
+    let device = Device::cuda(0).unwrap();
+    let mut generator = Generator::new(&Sobol::new(256).unwrap(), &device).unwrap();
+    generator
+        .fill_device(D::STANDARD_NORMAL, &mut device.alloc::<f32>(256 << 10).unwrap())
+        .unwrap();
+}
+
+fn main() {
+    if std::env::args().any(|argument| argument == "--first-call") {
+        create_context();
+        return print!("{:.1}", seconds(first_call) * 1e3);
+    }
+    let device = match Device::cuda(0) {
+        Ok(device) => device,
+        Err(why) => return println!("skipped: {why}"),
+    };
+    create_context();
+    println!("{}", device.describe().unwrap());
+    let buffer = device.alloc::<u64>(VALUES).unwrap();
+    let mut events = [0; 2];
+    events.iter_mut().for_each(|event| cuda!("cuEventCreate"(event => *mut usize, 0 => u32)));
+    let bench = Bench { device, out: buffer.as_ptr().cast(), events };
+    let sections = [
+        ("bandwidth", Bench::bandwidth as fn(&Bench)),
+        ("point-major", Bench::point_major),
+        ("small", Bench::small),
+        ("start", Bench::start),
+        ("fused", Bench::fused),
+    ];
+    sections.iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, run)| run(&bench));
+}

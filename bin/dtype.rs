@@ -1,0 +1,59 @@
+//! The types of values, chosen at run time.
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Dtype {
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+/// Calls a generic function with the type that `dtype` names.
+macro_rules! typed {
+    ($dtype:expr, $function:ident($($argument:expr),*)) => {{
+        use $crate::dtype::Dtype;
+        match $dtype {
+            Dtype::U8 => $function::<u8>($($argument),*),
+            Dtype::U16 => $function::<u16>($($argument),*),
+            Dtype::U32 => $function::<u32>($($argument),*),
+            Dtype::U64 => $function::<u64>($($argument),*),
+            Dtype::F16 => $function::<quasirand::f16>($($argument),*),
+            Dtype::F32 => $function::<f32>($($argument),*),
+            Dtype::F64 => $function::<f64>($($argument),*),
+        }
+    }};
+}
+pub(crate) use typed;
+
+pub trait Value: quasirand::Element {
+    /// NumPy's letter for this kind of number.
+    const KIND: char;
+
+    /// Appends the shortest text that reads back as this value.
+    fn write_text(self, out: &mut Vec<u8>);
+
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! values {
+    ($kind:literal, $buffer:ty: $($type:ty as $printed:ty),*) => {$(
+        impl Value for $type {
+            const KIND: char = $kind;
+
+            fn write_text(self, out: &mut Vec<u8>) {
+                out.extend_from_slice(<$buffer>::new().format(<$printed>::from(self)).as_bytes());
+            }
+
+            fn to_f64(self) -> f64 {
+                <$printed>::from(self) as f64
+            }
+        }
+    )*};
+}
+values!('u', itoa::Buffer: u8 as u8, u16 as u16, u32 as u32, u64 as u64);
+values!('f', zmij::Buffer: quasirand::f16 as f32, f32 as f32, f64 as f64);

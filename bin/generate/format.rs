@@ -1,0 +1,155 @@
+//! The file formats.
+
+use std::{io::Write, path::Path};
+
+use clap::{Args, ValueEnum};
+
+use super::array::{Array, Piece};
+use crate::{Result, dtype::Value};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FormatName {
+    /// A line for each row, with floats that read back exactly
+    Csv,
+    /// NumPy's format
+    Npy,
+    /// Bare little-endian values
+    Bin,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct FormatOptions {
+    /// The file's format [default: from the extension (.csv, .tsv, .txt, .npy or .bin), or csv if there is none]
+    #[arg(long)]
+    format: Option<FormatName>,
+    /// Start CSV with the columns' names: d0, d1, ... or, dim-major, p0, p1, ...
+    #[arg(long)]
+    header: bool,
+    /// CSV's separator: one character, or "tab" [default: a comma, or for .tsv a tab]
+    #[arg(long, value_name = "CHAR", value_parser = parse_delimiter, allow_hyphen_values = true)]
+    delimiter: Option<u8>,
+}
+
+fn parse_delimiter(text: &str) -> std::result::Result<u8, &'static str> {
+    match *text.as_bytes() {
+        _ if text == "tab" || text == "\\t" => Ok(b'\t'),
+        [byte] if !byte.is_ascii_alphanumeric() && !b"+-.\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err(
+            "use \"tab\", or one ASCII character that is no part of a number, a quote or a line end",
+        ),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Csv { delimiter: u8, header: bool },
+    Npy,
+    Bin,
+}
+
+impl FormatOptions {
+    pub fn resolve(&self, output: Option<&Path>) -> Result<Format> {
+        let extension =
+            output.and_then(Path::extension).map(|text| text.to_string_lossy().to_lowercase());
+        let name = match (self.format, extension.as_deref()) {
+            (Some(name), _) => name,
+            (None, None | Some("csv" | "tsv" | "txt")) => FormatName::Csv,
+            (None, Some("npy")) => FormatName::Npy,
+            (None, Some("bin")) => FormatName::Bin,
+            (None, Some(other)) => {
+                return Err(format!(
+                    "the extension .{other} names no format; add --format csv, npy or bin"
+                )
+                .into());
+            }
+        };
+        let usual = if extension.as_deref() == Some("tsv") { b'\t' } else { b',' };
+        match name {
+            FormatName::Csv => {
+                Ok(Format::Csv { delimiter: self.delimiter.unwrap_or(usual), header: self.header })
+            }
+            _ if self.header || self.delimiter.is_some() => {
+                Err("--header and --delimiter are for CSV only".into())
+            }
+            FormatName::Npy => Ok(Format::Npy),
+            FormatName::Bin => Ok(Format::Bin),
+        }
+    }
+}
+
+impl Format {
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Csv { .. })
+    }
+
+    pub fn write_header<T: Value>(
+        self,
+        array: &Array,
+        first_dimension: usize,
+        mut write: impl FnMut(&[u8]) -> Result,
+    ) -> Result {
+        let [rows, columns] = array.shape();
+        let mut bytes = Vec::new();
+        match self {
+            Self::Npy => {
+                // Version 1.0, with the values aligned to 128 bytes. Every shape fits in that.
+                let (kind, size) = (T::KIND, size_of::<T>());
+                let fields = format!(
+                    "{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({rows}, {columns}), }}"
+                );
+                bytes.extend(b"\x93NUMPY\x01\x00\x76\x00");
+                writeln!(bytes, "{fields:117}")?;
+            }
+            Self::Csv { delimiter, header: true } => {
+                let (letter, first) = if array.is_point_major() {
+                    ('d', first_dimension as u64)
+                } else {
+                    ('p', array.offset)
+                };
+                for column in 0..columns {
+                    write!(bytes, "{letter}{}", first + column)?;
+                    bytes.push(if column + 1 == columns { b'\n' } else { delimiter });
+                    if bytes.len() >= 1 << 16 {
+                        write(&std::mem::take(&mut bytes))?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        write(&bytes)
+    }
+
+    /// Makes a piece ready to write: as `text`, or else in `values` themselves.
+    pub fn encode<T: Value>(
+        self,
+        array: &Array,
+        piece: &Piece,
+        values: &mut [T],
+        text: &mut Vec<u8>,
+    ) {
+        let Self::Csv { delimiter, .. } = self else {
+            if cfg!(target_endian = "big") {
+                bytemuck::cast_slice_mut::<_, u8>(values)
+                    .chunks_mut(size_of::<T>())
+                    .for_each(<[u8]>::reverse);
+            }
+            return;
+        };
+        let (columns, ends_rows) = match array.is_point_major() {
+            true => (array.dimensions, true),
+            false => (piece.run(), piece.points.end == array.points),
+        };
+        text.clear();
+        for row in values.chunks(columns) {
+            for value in row {
+                value.write_text(text);
+                text.push(delimiter);
+            }
+            if ends_rows {
+                text.pop();
+                text.push(b'\n');
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Gives the values of any piece of the array.
+
+use std::{fs::File, ops::Range, os::unix::fs::FileExt, path::Path};
+
+use quasirand::Generator;
+
+use super::array::{Array, Piece};
+use crate::{
+    Result,
+    dtype::Value,
+    sequence::Sequence,
+    sink::{check_room, free_bytes},
+};
+
+const SPOOL_PIECE_BYTES: usize = 32 << 20;
+
+pub struct Source<'a> {
+    sequence: &'a Sequence,
+    array: Array,
+    values: Values,
+}
+
+enum Values {
+    /// Pieces hold whole points, so one generator serves them all.
+    Points(Generator),
+    /// Each band of dimensions has its own generator.
+    Bands,
+    /// Paths are made whole but written a step at a time, so they wait in a file with no name.
+    Spooled(File),
+}
+
+impl<'a> Source<'a> {
+    /// A spool goes in `folder`, or else in the system's temporary one.
+    pub fn new<T: Value>(
+        sequence: &'a Sequence,
+        array: &Array,
+        folder: Option<&Path>,
+        on_spooled: impl FnMut(usize),
+    ) -> Result<Self> {
+        let values = if array.is_point_major() {
+            Values::Points(sequence.generator(0..array.dimensions)?)
+        } else if sequence.is_paths() {
+            Values::Spooled(spool::<T>(sequence, array, folder, on_spooled)?)
+        } else {
+            Values::Bands
+        };
+        Ok(Self { sequence, array: *array, values })
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { source: self, band: None }
+    }
+}
+
+fn spool<T: Value>(
+    sequence: &Sequence,
+    array: &Array,
+    folder: Option<&Path>,
+    mut on_spooled: impl FnMut(usize),
+) -> Result<File> {
+    // Beside the output, the disk must hold both.
+    let copies = if folder.is_some() { 2 } else { 1 };
+    let folder = folder.map_or_else(std::env::temp_dir, Path::to_owned);
+    let failed =
+        |cause| format!("cannot hold dimension-major paths in {}: {cause}", folder.display());
+    let file = tempfile::tempfile_in(&folder).map_err(failed)?;
+    let what = format!("holding dimension-major paths in {}", folder.display());
+    check_room(
+        &what,
+        u128::from(array.values()) * (copies * size_of::<T>()) as u128,
+        free_bytes(&file),
+    )?;
+
+    let generator = sequence.generator(0..array.dimensions)?.with_layout(array.layout);
+    let (by_point, limit) = (
+        Array { layout: quasirand::Layout::PointMajor, ..*array },
+        SPOOL_PIECE_BYTES / size_of::<T>(),
+    );
+    let mut values = Vec::new();
+    for piece in (0..by_point.pieces(limit)).map(|number| by_point.piece(limit, number)) {
+        values.resize(piece.run() * array.dimensions, T::zeroed());
+        generator.fill_at(array.offset + piece.points.start, sequence.draw(), &mut values)?;
+        for (row, step) in values.chunks(piece.run()).zip(0..) {
+            file.write_all_at(bytemuck::cast_slice(row), spool_position::<T>(array, step, &piece))
+                .map_err(failed)?;
+        }
+        on_spooled(values.len());
+    }
+    Ok(file)
+}
+
+fn spool_position<T>(array: &Array, step: usize, piece: &Piece) -> u64 {
+    (step as u64 * array.points + piece.points.start) * size_of::<T>() as u64
+}
+
+/// One thread's access to a source.
+pub struct Reader<'a> {
+    source: &'a Source<'a>,
+    band: Option<(Range<usize>, Generator)>,
+}
+
+impl Reader<'_> {
+    pub fn fill<T: Value>(&mut self, piece: &Piece, out: &mut Vec<T>) -> Result {
+        let Source { sequence, array, values } = self.source;
+        out.resize(piece.run() * piece.dimensions.len(), T::zeroed());
+        let generator = match (values, &mut self.band) {
+            (Values::Spooled(file), _) => {
+                let position = spool_position::<T>(array, piece.dimensions.start, piece);
+                let read = file.read_exact_at(bytemuck::cast_slice_mut(out), position);
+                return Ok(read.map_err(|cause| format!("cannot read the paths back: {cause}"))?);
+            }
+            (Values::Points(generator), _) => generator,
+            (Values::Bands, Some((band, generator))) if *band == piece.dimensions => generator,
+            (Values::Bands, band) => {
+                let generator =
+                    sequence.generator(piece.dimensions.clone())?.with_layout(array.layout);
+                &band.insert((piece.dimensions.clone(), generator)).1
+            }
+        };
+        Ok(generator.fill_at(array.offset + piece.points.start, sequence.draw(), out)?)
+    }
+}

@@ -1,0 +1,290 @@
+//! The options that say which values, shared by `generate` and `plot`.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    num::NonZero,
+    ops::Range,
+    path::PathBuf,
+};
+
+use clap::{Args, ValueEnum, builder::TypedValueParser};
+use quasirand::{
+    Brownian, Construction, Device, DirectionNumbers, Distribution, Draw, Element, Generator,
+    Scramble, Sobol, SobolBuilder, Width,
+};
+
+use crate::{
+    Result, count,
+    dtype::{Dtype, typed},
+    note,
+};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DistributionName {
+    /// The top bits of each word
+    Raw,
+    /// In [0, 1)
+    Uniform,
+    /// In (0, 1)
+    UniformOpen,
+    Normal,
+    LogNormal,
+    Poisson,
+    /// A Brownian path, with one equal step for each dimension
+    Brownian,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ScrambleName {
+    None,
+    Shift,
+    Lms,
+    Owen,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ConstructionName {
+    Bridge,
+    Steps,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The number of points, such as 1048576, 2^20, 1e6 or 1_000_000
+    #[arg(short = 'n', long, value_name = "N", value_parser = count::parse::<u128>, allow_negative_numbers = true)]
+    pub points: u128,
+    /// The index of the first point
+    #[arg(long, value_name = "I", default_value = "0", value_parser = count::parse::<u64>, allow_negative_numbers = true)]
+    pub offset: u64,
+    /// The first dimension, counted from 0
+    #[arg(long, value_name = "J", default_value = "0", value_parser = count::parse::<usize>, allow_negative_numbers = true)]
+    pub first_dim: usize,
+    /// The size of the words; the sequence has 2^BITS points
+    #[arg(long, default_value = "32", value_parser = clap::builder::PossibleValuesParser::new(["32", "64"])
+        .map(|bits| if bits == "32" { Width::Bits32 } else { Width::Bits64 }))]
+    bits: Width,
+    /// Your own direction numbers, in Joe and Kuo's text format
+    #[arg(long, value_name = "FILE")]
+    directions: Option<PathBuf>,
+
+    /// The randomisation; choose owen for error bars
+    #[arg(long, default_value = "none", help_heading = "Scramble")]
+    scramble: ScrambleName,
+    /// Keys the scramble [default: drawn, and printed on standard error]
+    #[arg(long, value_name = "S", value_parser = count::parse::<u64>, allow_negative_numbers = true, help_heading = "Scramble")]
+    seed: Option<u64>,
+    /// Which of a seed's independent randomisations [default: 0]
+    #[arg(long, value_name = "R", value_parser = count::parse::<u64>, allow_negative_numbers = true, help_heading = "Scramble")]
+    replicate: Option<u64>,
+
+    /// The distribution
+    #[arg(long, default_value = "uniform", help_heading = "Values")]
+    dist: DistributionName,
+    /// The type of the values [default: f64; for raw, the word's type; for poisson, u32]
+    #[arg(long, help_heading = "Values")]
+    dtype: Option<Dtype>,
+    /// Of a normal, or of a log-normal's logarithm [default: 0]
+    #[arg(long, value_name = "M", allow_hyphen_values = true, help_heading = "Values")]
+    mean: Option<f64>,
+    /// Likewise [default: 1]
+    #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = "Values")]
+    stddev: Option<f64>,
+    /// The mean of poisson, above 0 and at most 4e9
+    #[arg(long, value_name = "L", allow_hyphen_values = true, help_heading = "Values")]
+    lambda: Option<f64>,
+    /// How a Brownian path is built [default: bridge]
+    #[arg(long, help_heading = "Values")]
+    construction: Option<ConstructionName>,
+    /// The time of a Brownian path's last step [default: 1]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, help_heading = "Values")]
+    horizon: Option<f64>,
+
+    /// cpu, gpu, cuda:N or hip:N
+    #[arg(long, default_value = "cpu", help_heading = "Running")]
+    device: String,
+    /// The most threads that generate and format [default: all]
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    pub threads: Option<NonZero<usize>>,
+    /// Print no advice and no progress
+    #[arg(short, long, help_heading = "Running")]
+    pub quiet: bool,
+}
+
+enum Values {
+    Of(Distribution),
+    Paths(Brownian),
+}
+
+/// Options that have been checked.
+pub struct Sequence {
+    pub dimensions: usize,
+    pub dtype: Dtype,
+    /// The CPU here has one thread, since callers share out the work.
+    pub device: Device,
+    first_dimension: usize,
+    width: Width,
+    directions: DirectionNumbers,
+    scramble: (Scramble, u64, u64),
+    values: Values,
+}
+
+impl Options {
+    pub fn needs_a_drawn_seed(&self) -> bool {
+        self.scramble != ScrambleName::None && self.seed.is_none()
+    }
+
+    fn refuse_unused(&self) -> Result {
+        use DistributionName::*;
+        let (is_normal, is_scrambled) =
+            (matches!(self.dist, Normal | LogNormal), self.scramble != ScrambleName::None);
+        for (option, is_given, is_used, needed) in [
+            ("seed", self.seed.is_some(), is_scrambled, "--scramble shift, lms or owen"),
+            ("replicate", self.replicate.is_some(), is_scrambled, "--scramble shift, lms or owen"),
+            ("mean", self.mean.is_some(), is_normal, "--dist normal or log-normal"),
+            ("stddev", self.stddev.is_some(), is_normal, "--dist normal or log-normal"),
+            ("lambda", self.lambda.is_some(), self.dist == Poisson, "--dist poisson"),
+            ("construction", self.construction.is_some(), self.dist == Brownian, "--dist brownian"),
+            ("horizon", self.horizon.is_some(), self.dist == Brownian, "--dist brownian"),
+        ] {
+            if is_given && !is_used {
+                return Err(format!("--{option} needs {needed}").into());
+            }
+        }
+        Ok(())
+    }
+
+    fn values(&self, dimensions: usize) -> Result<Values> {
+        let (mean, stddev) = (self.mean.unwrap_or(0.0), self.stddev.unwrap_or(1.0));
+        Ok(Values::Of(match self.dist {
+            DistributionName::Raw => Distribution::Raw,
+            DistributionName::Uniform => Distribution::Uniform,
+            DistributionName::UniformOpen => Distribution::UniformOpen,
+            DistributionName::Normal => Distribution::Normal { mean, stddev },
+            DistributionName::LogNormal => Distribution::LogNormal { mean, stddev },
+            DistributionName::Poisson => Distribution::Poisson {
+                lambda: self.lambda.ok_or("--dist poisson needs --lambda")?,
+            },
+            DistributionName::Brownian => {
+                let horizon = self.horizon.unwrap_or(1.0);
+                if !(horizon > 0.0 && horizon.is_finite()) {
+                    return Err(
+                        format!("--horizon must be finite and above 0, not {horizon}").into()
+                    );
+                }
+                let times: Vec<_> = (1..=dimensions)
+                    .map(|step| horizon * (step as f64 / dimensions as f64))
+                    .collect();
+                let steps = self.construction == Some(ConstructionName::Steps);
+                let construction = if steps { Construction::Steps } else { Construction::Bridge };
+                return Ok(Values::Paths(Brownian::new(&times, 1, construction)?));
+            }
+        }))
+    }
+
+    /// Checks everything, and on a GPU compiles the kernel for `layout`.
+    pub fn resolve(&self, dimensions: usize, layout: quasirand::Layout) -> Result<Sequence> {
+        self.refuse_unused()?;
+        let bits = self.bits.bits();
+        if self.points.saturating_add(self.offset.into()) > 1 << bits {
+            let (points, offset) = (self.points, self.offset);
+            let remedy = if bits == 32 { "; --bits 64 has 2^64" } else { "" };
+            return Err(format!("{points} points from index {offset} pass the end of the sequence, which has 2^{bits}{remedy}").into());
+        }
+        let directions = self
+            .directions
+            .as_ref()
+            .map_or(Ok(DirectionNumbers::default()), DirectionNumbers::from_file)?;
+        // Before anything is sized by the dimensions.
+        Sobol::builder(dimensions)
+            .first_dimension(self.first_dim)
+            .direction_numbers(&directions)
+            .build()?;
+        let scramble = match self.scramble {
+            ScrambleName::None => Scramble::None,
+            ScrambleName::Shift => Scramble::Shift,
+            ScrambleName::Lms => Scramble::Lms,
+            ScrambleName::Owen => Scramble::Owen,
+        };
+        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+        let sequence = Sequence {
+            dimensions,
+            dtype: self.dtype.unwrap_or(match self.dist {
+                DistributionName::Raw if bits == 64 => Dtype::U64,
+                DistributionName::Raw | DistributionName::Poisson => Dtype::U32,
+                _ => Dtype::F64,
+            }),
+            values: self.values(dimensions)?,
+            device: if self.device == "cpu" {
+                Device::cpu_with_threads(NonZero::<usize>::MIN)
+            } else {
+                self.device.parse()?
+            },
+            first_dimension: self.first_dim,
+            width: self.bits,
+            directions,
+            scramble: (scramble, seed, self.replicate.unwrap_or(0)),
+        };
+        fn prepare<T: Element>(generator: &Generator, draw: Draw) -> quasirand::Result<()> {
+            generator.prepare::<T>(draw)
+        }
+        typed!(
+            sequence.dtype,
+            prepare(&sequence.generator(0..dimensions)?.with_layout(layout), sequence.draw())
+        )?;
+        Ok(sequence)
+    }
+
+    /// Prints a drawn seed, without which the run cannot be repeated, and any advice.
+    pub fn announce(&self, sequence: &Sequence, first_point: u64) {
+        use DistributionName::*;
+        if self.needs_a_drawn_seed() {
+            note(format_args!("seed: {}", sequence.scramble.1));
+        }
+        if self.quiet || self.points == 0 {
+            return;
+        }
+        if !self.points.is_power_of_two() {
+            let (points, below) = (self.points, self.points.ilog2());
+            note(format_args!(
+                "advice: {points} is no power of two; 2^{below} or 2^{} points are better balanced",
+                below + 1
+            ));
+        }
+        if self.scramble == ScrambleName::None
+            && first_point == 0
+            && matches!(self.dist, Normal | LogNormal | Brownian)
+        {
+            note(
+                "warning: unscrambled, the first point is the origin, an outlier of 6 sigma or more; use --scramble owen",
+            );
+        }
+    }
+}
+
+impl Sequence {
+    pub fn draw(&self) -> Draw<'_> {
+        match &self.values {
+            Values::Of(distribution) => (*distribution).into(),
+            Values::Paths(brownian) => brownian.into(),
+        }
+    }
+
+    /// Whether a point's values can only be made all together.
+    pub fn is_paths(&self) -> bool {
+        matches!(self.values, Values::Paths(_))
+    }
+
+    /// Some of the dimensions, counted from the first that was asked for.
+    pub fn part(&self, dimensions: Range<usize>) -> SobolBuilder {
+        let (scramble, seed, replicate) = self.scramble;
+        Sobol::builder(dimensions.len())
+            .first_dimension(self.first_dimension + dimensions.start)
+            .width(self.width)
+            .direction_numbers(&self.directions)
+            .scramble(scramble, seed, replicate)
+    }
+
+    pub fn generator(&self, dimensions: Range<usize>) -> Result<Generator> {
+        Ok(Generator::new(&self.part(dimensions).build()?, &self.device)?)
+    }
+}

@@ -1,0 +1,282 @@
+//! A Sobol generator as the vendors have it: settings first, and an index that wraps.
+
+use std::ffi::c_void;
+
+use quasirand::{
+    Device, DeviceView, Distribution, Element, Generator, Layout, Scramble, Sobol, Width,
+    internal::{self, Rule},
+};
+
+use crate::{Abi, MAX_DIMENSIONS, Outcome, Problem, check_poisson, check_room};
+
+/// A type of generator.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// Refused, or forwarded.
+    Pseudo,
+    /// Ours.
+    Sobol {
+        /// Its words.
+        width: Width,
+        /// Whether it has the vendor's fixed scramble.
+        scrambled: bool,
+    },
+}
+
+/// Where and when a generator writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    /// On the caller's current GPU, in stream order.
+    Device,
+    /// On the host, in stream order.
+    Host,
+    /// On the host, before the call returns.
+    HostBlocking,
+}
+
+/// The state behind a handle.
+pub struct SobolGenerator {
+    abi: &'static Abi,
+    width: Width,
+    memory: Memory,
+    /// `None` is the vendor's fixed one.
+    scramble: Option<(Scramble, u64, u64)>,
+    dimensions: usize,
+    layout: Layout,
+    stream: *mut c_void,
+    offset: u64,
+    position: u64,
+    device: Device,
+    /// Made from the settings above when first needed.
+    generator: Option<Generator>,
+}
+
+/// The caller's host buffer, on its way to the stream's thread.
+struct Lent<T>(*mut T);
+
+// SAFETY: the caller leaves the buffer alone until the stream has written it.
+unsafe impl<T> Send for Lent<T> {}
+
+impl SobolGenerator {
+    pub(crate) fn new(
+        abi: &'static Abi,
+        width: Width,
+        scrambled: bool,
+        memory: Memory,
+    ) -> Outcome<Self> {
+        Ok(Self {
+            abi,
+            width,
+            memory,
+            scramble: (!scrambled).then_some((Scramble::None, 0, 0)),
+            dimensions: 1,
+            layout: Layout::DimensionMajor,
+            stream: std::ptr::null_mut(),
+            offset: 0,
+            position: 0,
+            device: if memory == Memory::Device {
+                internal::current_gpu(abi.vendor)?
+            } else {
+                Device::cpu()
+            },
+            generator: None,
+        })
+    }
+
+    /// Refuses a generator of another width.
+    pub fn require_width(&self, width: Width) -> Outcome {
+        let refusal =
+            || Problem::Type.because(format!("this needs a {}-bit generator", width.bits()));
+        (self.width == width).then_some(()).ok_or_else(refusal)
+    }
+
+    /// The size of its words.
+    pub fn width(&self) -> Width {
+        self.width
+    }
+
+    /// Goes back to the stored offset.
+    pub fn restart(&mut self) {
+        self.position = self.offset;
+    }
+
+    /// Stores an offset, and restarts there.
+    pub fn set_offset(&mut self, offset: u64) -> Outcome {
+        self.offset = offset;
+        self.restart();
+        Ok(())
+    }
+
+    /// Keeps the position.
+    pub fn set_dimensions(&mut self, dimensions: u32) -> Outcome {
+        let dimensions = dimensions as usize;
+        if !(1..=MAX_DIMENSIONS).contains(&dimensions) {
+            return Err(Problem::Range
+                .because(format!("dimensions must be 1 to {MAX_DIMENSIONS}, not {dimensions}")));
+        }
+        if std::mem::replace(&mut self.dimensions, dimensions) != dimensions {
+            self.generator = None;
+        }
+        Ok(())
+    }
+
+    /// Both vendors have one quasi-random ordering, with this number.
+    pub fn check_ordering(&self, ordering: i32) -> Outcome {
+        let refusal =
+            || Problem::Range.because(format!("{ordering} is not the quasi-random ordering"));
+        (ordering == 201).then_some(()).ok_or_else(refusal)
+    }
+
+    /// # Safety
+    /// The stream is null, or of the context that is current at each later call.
+    pub unsafe fn set_stream(&mut self, stream: *mut c_void) -> Outcome {
+        self.stream = stream;
+        Ok(())
+    }
+
+    /// Replaces any scramble, and restarts.
+    pub fn set_scramble(&mut self, kind: i32, seed: u64, replicate: u64) -> Outcome {
+        let scramble = choose(
+            "scramble",
+            kind,
+            &[Scramble::None, Scramble::Shift, Scramble::Lms, Scramble::Owen],
+        )?;
+        (self.scramble, self.generator) = (Some((scramble, seed, replicate)), None);
+        self.restart();
+        Ok(())
+    }
+
+    /// Keeps the position.
+    pub fn set_layout(&mut self, layout: i32) -> Outcome {
+        self.layout = choose("layout", layout, &[Layout::DimensionMajor, Layout::PointMajor])?;
+        Ok(())
+    }
+
+    /// The sequence for the caller's own kernels.
+    pub fn view(&mut self) -> Outcome<DeviceView> {
+        if self.memory != Memory::Device {
+            return Err(Problem::Type.because("a host generator has no view"));
+        }
+        Ok(self.generator()?.device_view()?)
+    }
+
+    /// Builds and uploads the tables, and loads the kernel that is asked for most.
+    pub fn initialize(&mut self) -> Outcome {
+        Ok(self.generator()?.prepare::<f32>(Distribution::Uniform)?)
+    }
+
+    /// The generator for the settings and the caller's current context.
+    fn generator(&mut self) -> Outcome<Generator> {
+        if self.memory == Memory::Device && !internal::is_current(&self.device) {
+            (self.device, self.generator) = (internal::current_gpu(self.abi.vendor)?, None);
+        }
+        let mut generator = match &self.generator {
+            Some(generator) => generator.clone(),
+            None => {
+                check_room(2048 * self.dimensions)?;
+                let plain = Sobol::builder(self.dimensions).width(self.width);
+                let sobol = match self.scramble {
+                    Some((scramble, seed, replicate)) => {
+                        plain.scramble(scramble, seed, replicate).build()?
+                    }
+                    None => (self.abi.scrambled)(&plain.build()?),
+                };
+                // SAFETY: the caller of `set_stream` vouched for it.
+                let generator =
+                    unsafe { internal::generator_on_stream(&sobol, &self.device, self.stream)? };
+                self.generator.insert(generator).clone()
+            }
+        };
+        // SAFETY: the caller of `set_stream` vouched for it.
+        unsafe { generator.set_stream(self.stream) };
+        Ok(generator.with_layout(self.layout))
+    }
+
+    /// Writes `len` values and moves on.
+    ///
+    /// # Safety
+    /// `out` is null, or has room for them in this generator's kind of memory.
+    pub unsafe fn generate<T: Element>(
+        &mut self,
+        out: *mut T,
+        len: usize,
+        rule: impl Into<Rule>,
+    ) -> Outcome {
+        let (dimensions, offset) = (self.dimensions, self.position);
+        if !len.is_multiple_of(dimensions) {
+            return Err(Problem::Length
+                .because(format!("{len} values are no whole points of {dimensions} dimensions")));
+        }
+        if out.is_null() || len == 0 {
+            return Ok(());
+        }
+        if !out.is_aligned() || len > isize::MAX as usize / size_of::<T>() {
+            return Err(Problem::Range.because(format!("{out:?} cannot hold {len} aligned values")));
+        }
+        let (generator, draw, out) = (self.generator()?, internal::draw(rule), Lent(out));
+        let gpu = (self.memory == Memory::Host)
+            .then(|| internal::gpu_of_stream(self.abi.vendor, self.stream));
+        // SAFETY: the caller vouches for `out`, and the caller of `set_stream` did for the stream.
+        unsafe {
+            let fill = move |generator: &Generator| {
+                let out = out;
+                internal::fill_wrapping(generator, offset, draw, out.0, len)
+            };
+            match gpu.flatten() {
+                None => fill(&generator)?,
+                // Programs that never use a stream read their values without waiting for one.
+                Some(gpu) if self.stream.is_null() => {
+                    internal::wait_for_stream(&gpu, self.stream)?;
+                    fill(&generator)?;
+                }
+                Some(gpu) => {
+                    // A fill of the host that passes these checks cannot fail.
+                    generator.prepare::<T>(draw)?;
+                    internal::enqueue(&gpu, self.stream, move || drop(fill(&generator)))?;
+                }
+            }
+        }
+        self.position = offset.wrapping_add((len / dimensions) as u64);
+        Ok(())
+    }
+
+    /// Normals or, if `exponential`, log-normals. The vendors take a negative `stddev`.
+    ///
+    /// # Safety
+    /// As for [`generate`](Self::generate).
+    pub unsafe fn normal<T: Element + Into<f64>>(
+        &mut self,
+        out: *mut T,
+        len: usize,
+        [mean, stddev]: [T; 2],
+        exponential: bool,
+    ) -> Outcome {
+        let rule = Rule::VendorNormal { mean: mean.into(), stddev: stddev.into(), exponential };
+        // SAFETY: the caller vouches for `out`.
+        unsafe { self.generate(out, len, rule) }
+    }
+
+    /// Uniforms in (0, 1], raised by a share of their step.
+    ///
+    /// # Safety
+    /// As for [`generate`](Self::generate).
+    pub unsafe fn uniform<T: Element>(&mut self, out: *mut T, len: usize, raise: f64) -> Outcome {
+        // SAFETY: the caller vouches for `out`.
+        unsafe { self.generate(out, len, Rule::VendorUniform { raise }) }
+    }
+
+    /// Checks `lambda` before the length.
+    ///
+    /// # Safety
+    /// As for [`generate`](Self::generate).
+    pub unsafe fn poisson(&mut self, out: *mut u32, len: usize, lambda: f64) -> Outcome {
+        check_poisson(lambda)?;
+        // SAFETY: the caller vouches for `out`.
+        unsafe { self.generate(out, len, Distribution::Poisson { lambda }) }
+    }
+}
+
+fn choose<T: Copy>(name: &str, number: i32, choices: &[T]) -> Outcome<T> {
+    let refusal = || Problem::Range.because(format!("{number} is no {name}"));
+    choices.get(number as usize).copied().ok_or_else(refusal)
+}

@@ -1,0 +1,32 @@
+/* quasirand's extensions. `generator` is a Sobol rocrand_generator or curandGenerator_t from
+   quasirand's libraries, and a result is that library's status. */
+#ifndef QUASIRAND_H
+#define QUASIRAND_H
+
+#include "quasirand/view.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { QUASIRAND_SCRAMBLE_NONE, QUASIRAND_SCRAMBLE_SHIFT, QUASIRAND_SCRAMBLE_LMS, QUASIRAND_SCRAMBLE_OWEN };
+enum { QUASIRAND_DIMENSION_MAJOR, QUASIRAND_POINT_MAJOR };
+
+/* Replaces the generator's scramble, the vendor's fixed one too, and restarts at its offset. */
+int quasirand_set_scramble(void *generator, int kind, unsigned long long seed, unsigned long long replicate);
+
+/* Sets the order of values in later calls. It does not restart. */
+int quasirand_set_layout(void *generator, int layout);
+
+/* A device generator's sequence, for kernels that include quasirand_kernel.h. It is valid until
+   the generator is destroyed, or its dimensions, scramble or context change. */
+int quasirand_get_view(void *generator, quasirand_view *view);
+
+/* The calling thread's last failure in words, or "". It is valid until that thread's next one. */
+const char *quasirand_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,2 @@
+/* Where programs written for early ROCm releases look. */
+#include "rocrand/rocrand.h"

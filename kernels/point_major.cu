@@ -1,0 +1,110 @@
+// Fills out[i * d + j]. The grid is bands of columns by tiles of rows.
+//
+// A row is 2^log_stride whole points, and a tile an aligned power of two of rows. So a column
+// keeps its dimension all the way down, and steps by one of a few words, held in shared memory.
+// With more than one step, the plan makes a row a whole number of cache lines.
+#include "fill.h"
+
+typedef Lanes<THREADS> Band;
+
+// The map's table, ready after the next barrier. The bands leave too little of L1 to cache it.
+QUASIRAND_INLINE const uint2* stage_lookup(const Job& job) {
+    if constexpr (!SHARED_LOOKUP) return job.lookup;
+    __shared__ uint4 pairs[SHARED_LOOKUP / 2 + 1];
+#pragma unroll 4
+    for (u32 pair = threadIdx.x; 2 * pair < job.lookup_entries; pair += THREADS)
+        pairs[pair] = load((const uint4*)job.lookup + pair);
+    return (const uint2*)pairs;
+}
+
+// Writes the band's first words to bands[0], and its steps of each level after that. Neighbouring
+// threads take neighbouring columns here, so that their reads of the table coalesce.
+QUASIRAND_INLINE void prepare_band(const Job& job, int first_column, u64 first_row, Band* bands) {
+    const int last_column = (int)(job.dimensions << job.log_stride) - 1;
+    u32 dimensions[LANES], grays[LANES];
+    Word words[LANES];
+#pragma unroll
+    for (int lane = 0; lane < LANES; lane++) {
+        const u32 column = min(max(first_column + (int)(threadIdx.x + lane * THREADS), 0), last_column);
+        const u32 point = column / job.dimensions;
+        dimensions[lane] = job.first_dimension + column - point * job.dimensions;
+        grays[lane] = point ^ point >> 1;
+        words[lane] = entry<Word>(job.view, QUASIRAND_SHIFT_ROW, dimensions[lane]);
+    }
+#pragma unroll 2
+    for (u32 bit = 0; bit < job.log_stride; bit++)
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++)
+            if (grays[lane] >> bit & 1) words[lane] ^= vector<Word>(job.view, bit, dimensions[lane]);
+    for (u64 gray = gray_code(job.view, first_row << job.log_stride); gray; gray &= gray - 1)
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++)
+            words[lane] ^= vector<Word>(job.view, trailing_zeros(gray), dimensions[lane]);
+
+#pragma unroll
+    for (int lane = 0; lane < LANES; lane++) {
+        bands[0].lanes[threadIdx.x + lane * THREADS] = keep(words[lane]);
+        words[lane] = job.log_stride ? vector<Word>(job.view, job.log_stride - 1, dimensions[lane]) : 0;
+    }
+    for (u32 level = 0; 2u << level <= job.steps; level++)
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++)
+            bands[1 + level].lanes[threadIdx.x + lane * THREADS] =
+                keep(words[lane] ^ vector<Word>(job.view, job.log_stride + level, dimensions[lane]));
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) run(const Job job) {
+    __shared__ Band bands[1 + MAX_LOG_STEPS];
+
+    const u64 tile = second_index();
+    const int columns = (int)(job.dimensions << job.log_stride);
+    const u64 first_row = (job.offset >> job.log_stride & ~(u64)(job.steps - 1)) + tile * job.steps;
+    const i64 start = (i64)((first_row << job.log_stride) - job.offset) * job.dimensions;
+    const int first_column = (int)(blockIdx.x * THREADS * LANES) - (int)lead(job.out, start);
+    if (tile >= job.tiles || first_column >= columns) return;
+
+    const uint2* lookup = stage_lookup(job);
+    prepare_band(job, first_column, first_row, bands);
+    const int column = first_column + (int)threadIdx.x * LANES;
+    Owen<Word> owen[LANES];
+    if (OWEN)
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++)
+            owen[lane].read(job.view, job.first_dimension + (u32)max(column + lane, 0) % job.dimensions);
+    __syncthreads();
+
+    if (column <= -LANES || column >= columns) return;
+    Packed state = bands[0].packed[threadIdx.x];
+    const auto advance = [&](u32 level) {
+        const Packed change = bands[1 + level].packed[threadIdx.x];
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) state.parts[part] ^= change.parts[part];
+    };
+
+    const i64 position = start + column, count = job.points * job.dimensions;
+    const bool is_whole = column >= 0 && column + LANES <= columns && position >= 0 &&
+                          position + (i64)(job.steps - 1) * columns + LANES <= count;
+    if (is_whole && job.steps > 1) {
+        uint4* store = (uint4*)(job.out + position);
+        const u32 row = columns / LANES;
+#pragma unroll 1
+        for (u32 step = 0; step < job.steps; step += 2, store += 2 * row) {
+            if (step) advance(trailing_zeros(step));
+            store[0] = values(job, lookup, state, owen);
+            advance(0);
+            store[row] = values(job, lookup, state, owen);
+        }
+        return;
+    }
+#pragma unroll 1
+    for (u32 step = 0; step < job.steps; step++) {
+        if (step) advance(trailing_zeros(step));
+        const i64 at = position + (i64)step * columns;
+        if (at <= -LANES || at >= count) continue;
+        const int first = max(-column, at < 0 ? (int)-at : 0);
+        const int end = min(columns - column, count - at < LANES ? (int)(count - at) : LANES);
+        const uint4 vector = values(job, lookup, state, owen);
+        if (first == 0 && end == LANES) *(uint4*)(job.out + at) = vector;
+        else store_lanes(job.out + at, first, end, vector);
+    }
+}

@@ -1,0 +1,63 @@
+// All that differs between CUDA and HIP.
+#pragma once
+
+#if defined(__HIPCC__) && !defined(__HIPCC_RTC__)
+#include <hip/hip_runtime.h>
+#endif
+
+#define QUASIRAND_INLINE __device__ inline __attribute__((always_inline))
+#if defined(__CUDACC__)
+#undef QUASIRAND_INLINE
+#define QUASIRAND_INLINE __device__ __forceinline__
+#endif
+
+namespace quasirand {
+namespace detail {
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+template <bool first, class A, class B> struct Choose { typedef A type; };
+template <class A, class B> struct Choose<false, A, B> { typedef B type; };
+
+QUASIRAND_INLINE float fused(float a, float b, float c) { return fmaf(a, b, c); }
+QUASIRAND_INLINE double fused(double a, double b, double c) { return fma(a, b, c); }
+
+QUASIRAND_INLINE u32 trailing_zeros(u32 x) { return __ffs((int)x) - 1; }
+QUASIRAND_INLINE u32 trailing_zeros(u64 x) { return __ffsll((long long)x) - 1; }
+
+// Reads memory that no running kernel writes.
+template <class T> QUASIRAND_INLINE T load(const T* address) {
+#if defined(__CUDACC__)
+    return __ldg(address);
+#else
+    return *address;
+#endif
+}
+
+// Two floats as halves, rounded to nearest even, the first in the low bits.
+QUASIRAND_INLINE u32 half_pair(float first, float second) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    u32 pair;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+    return pair;
+#elif defined(__CUDACC__)
+    u16 low, high;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(low) : "f"(first));
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(high) : "f"(second));
+    return low | (u32)high << 16;
+#else
+#if defined(__AMDGCN__)
+    // Keeps the conversion out of the preceding FMA, which would then round once and not twice.
+    asm("" : "+v"(first), "+v"(second));
+#endif
+    return __builtin_bit_cast(u16, (_Float16)first) |
+           (u32)__builtin_bit_cast(u16, (_Float16)second) << 16;
+#endif
+}
+
+} // namespace detail
+} // namespace quasirand

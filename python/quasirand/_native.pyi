@@ -1,0 +1,62 @@
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION: str
+
+_Fields: TypeAlias = tuple[float, float, tuple[float, float], int, int, str]
+
+class Directions:
+    def __init__(self, text: str) -> None: ...
+
+class Sequence:
+    def __init__(
+        self,
+        dimensions: tuple[int, int],
+        is_wide: bool,
+        scramble: tuple[str, int, int],
+        directions: Directions | None,
+    ) -> None: ...
+
+class Device:
+    name: str
+    def __init__(self, name: str, threads: int | None) -> None: ...
+    def synchronize(self) -> None: ...
+
+class Draw:
+    def __init__(self, name: str, first: float, second: float) -> None: ...
+    @staticmethod
+    def brownian(times: list[float], factors: int, construction: str) -> Draw: ...
+
+class Generator:
+    def __init__(self, sequence: Sequence, device: Device, stream: int) -> None: ...
+    def fill(
+        self, draw: Draw, dtype: str, offset: int, out: tuple[int, int, bool, int | None]
+    ) -> None: ...
+    def view(self) -> bytes: ...
+
+class Buffer:
+    address: int
+    def __init__(self, device: Device, bytes: int) -> None: ...
+    def capsule(
+        self, device: tuple[int, int], dtype: tuple[int, int], shape: list[int], strides: list[int]
+    ) -> object: ...
+
+class Integrator:
+    def __init__(
+        self,
+        sequence: Sequence,
+        device: Device,
+        coordinates: str,
+        statistics: tuple[int, int, float],
+        points: int | None,
+        tolerance: tuple[float, float] | None,
+    ) -> None: ...
+    def function(
+        self, function: Callable[[bytearray], NDArray[np.float64]], is_single: bool
+    ) -> _Fields: ...
+    def source(self, source: str, parameters: list[float], is_single: bool) -> _Fields: ...
+
+def device_header() -> str: ...

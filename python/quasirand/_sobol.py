@@ -1,0 +1,312 @@
+"""The sequence object."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _native
+from ._checks import real, seed_or_drawn, value_type, whole
+
+Scramble = Literal["none", "shift", "lms", "owen"]
+
+# One more character than the native parser takes, so that it refuses a longer file.
+_MAX_TABLE = (64 << 20) + 1
+
+
+class Recipe(NamedTuple):
+    """All that defines a sequence, in a form that pickles."""
+
+    d: int
+    first_dim: int
+    bits: int
+    scramble: Scramble
+    seed: int | None
+    replicate: int
+    table: str | None
+
+    def build(self) -> _native.Sequence:
+        directions = None if self.table is None else _native.Directions(self.table)
+        scramble = (self.scramble, self.seed or 0, self.replicate)
+        return _native.Sequence((self.first_dim, self.d), self.bits == 64, scramble, directions)
+
+
+class Sobol:
+    """A Sobol sequence of `d` dimensions, and a position in it.
+
+    A scramble with no `seed` draws one, which `seed` then gives. `directions` is the path of a
+    table in Joe and Kuo's format, and `threads` bounds the CPU's threads.
+
+    Every draw returns shape (n, d), moves on by n points, and takes these keywords:
+
+    - `dtype`: the type of the values. The default is that of `out`, or else float64.
+    - `out`: a NumPy, PyTorch or CuPy array in C or Fortran order, to fill in place and return.
+      On a GPU the fill is queued on the framework's current stream.
+    - `device`: "cpu", "gpu", "cuda:N" or "hip:N". Without `out`, a GPU gives a `DeviceArray`.
+    - `offset`: the index of the first point, for a draw that does not move on.
+    """
+
+    def __init__(
+        self,
+        d: int,
+        scramble: Scramble = "none",
+        seed: int | None = None,
+        replicate: int = 0,
+        bits: int = 32,
+        *,
+        first_dim: int = 0,
+        directions: str | os.PathLike[str] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if scramble == "none" and (seed is not None or replicate != 0):
+            raise ValueError("a seed or replicate needs a scramble: 'shift', 'lms' or 'owen'")
+        if not isinstance(scramble, str):
+            raise TypeError(f"scramble must be 'none', 'shift', 'lms' or 'owen', not {scramble!r}")
+        if bits not in (32, 64):
+            raise ValueError(f"bits must be 32 or 64, not {bits!r}")
+        table = None
+        if directions is not None:
+            with Path(directions).open(encoding="utf-8") as file:
+                table = file.read(_MAX_TABLE)
+        recipe = Recipe(
+            d=whole("d", d),
+            first_dim=whole("first_dim", first_dim),
+            bits=whole("bits", bits),
+            scramble=scramble,
+            seed=None if scramble == "none" else seed_or_drawn(seed),
+            replicate=whole("replicate", replicate),
+            table=table,
+        )
+        self._start(recipe, None if threads is None else whole("threads", threads, low=1), 0)
+
+    def _start(self, recipe: Recipe, threads: int | None, position: int) -> None:
+        self._recipe, self._threads, self._position = recipe, threads, position
+        self._sequence = recipe.build()
+        self._generators: dict[str, _native.Generator] = {}
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = {"format": 1, "threads": self._threads, "position": self._position}
+        return own | self._recipe._asdict()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format"] != 1:
+            raise ValueError("this Sobol was pickled by a later release of quasirand; upgrade it")
+        recipe = Recipe(*(state[field] for field in Recipe._fields))
+        self._start(recipe, state["threads"], state["position"])
+
+    def __repr__(self) -> str:
+        fields = self.__getstate__()
+        shown = "d", "scramble", "seed", "replicate", "bits", "first_dim", "position"
+        return f"<Sobol {', '.join(f'{name}={fields[name]!r}' for name in shown)}>"
+
+    @property
+    def d(self) -> int:
+        """The number of dimensions."""
+        return self._recipe.d
+
+    @property
+    def bits(self) -> int:
+        """The size of the words. The sequence has 2**bits points."""
+        return self._recipe.bits
+
+    @property
+    def first_dim(self) -> int:
+        """The first dimension, counted from 0."""
+        return self._recipe.first_dim
+
+    @property
+    def scramble(self) -> Scramble:
+        """The kind of scramble."""
+        return self._recipe.scramble
+
+    @property
+    def replicate(self) -> int:
+        """Which of the seed's independent randomisations this is."""
+        return self._recipe.replicate
+
+    @property
+    def seed(self) -> int | None:
+        """The scramble's seed, given or drawn. A plain sequence has none."""
+        return self._recipe.seed
+
+    @property
+    def position(self) -> int:
+        """The index of the next point."""
+        return self._position
+
+    def seek(self, index: int) -> None:
+        """Move to the point `index`, at no cost."""
+        with self._lock():
+            self._position = whole("index", index, high=2**self.bits)
+
+    def uniform(
+        self,
+        n: int,
+        *,
+        open: bool = False,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """Uniform values in [0, 1) or, if `open`, in (0, 1)."""
+        draw = _native.Draw("uniform_open" if open else "uniform", 0, 0)
+        return self._draw(draw, n, (self.d,), "f8", dtype, out, device, offset)
+
+    def normal(
+        self,
+        n: int,
+        mean: float = 0,
+        stddev: float = 1,
+        *,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """Normal values. Scramble them: the plain sequence starts with a 6-sigma outlier."""
+        draw = _native.Draw("normal", real("mean", mean), real("stddev", stddev))
+        return self._draw(draw, n, (self.d,), "f8", dtype, out, device, offset)
+
+    def log_normal(
+        self,
+        n: int,
+        mean: float = 0,
+        stddev: float = 1,
+        *,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """The exponentials of the normal values with these parameters."""
+        draw = _native.Draw("log_normal", real("mean", mean), real("stddev", stddev))
+        return self._draw(draw, n, (self.d,), "f8", dtype, out, device, offset)
+
+    def poisson(
+        self,
+        n: int,
+        lam: float,
+        *,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """Exact Poisson quantiles as uint32, for 0 < lam <= 4e9."""
+        draw = _native.Draw("poisson", real("lam", lam), 0)
+        return self._draw(draw, n, (self.d,), "u4", dtype, out, device, offset)
+
+    def raw(
+        self,
+        n: int,
+        *,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """The top bits of the words, by default all of them."""
+        draw = _native.Draw("raw", 0, 0)
+        return self._draw(draw, n, (self.d,), f"u{self.bits // 8}", dtype, out, device, offset)
+
+    def brownian(
+        self,
+        n: int,
+        times: ArrayLike,
+        construction: Literal["bridge", "steps"] = "bridge",
+        *,
+        factors: int | None = None,
+        dtype: Any = None,
+        out: Any = None,
+        device: Any = None,
+        offset: int | None = None,
+    ) -> Any:
+        """Standard Brownian paths at rising `times`, as float32 or float64.
+
+        There is one time for each dimension. With `factors`, d is that many times as large, and
+        the shape is (n, factors, len(times)). Such an `out` is in C order, or else a transposed
+        (factors, len(times), n) array.
+        """
+        times = np.asarray(times, dtype=np.float64)
+        count = 1 if factors is None else whole("factors", factors, low=1)
+        if times.ndim != 1 or count * times.size != self.d:
+            raise ValueError(
+                f"d = {self.d} must be factors * len(times), "
+                f"but factors is {count} and times has the shape {times.shape}"
+            )
+        draw = _native.Draw.brownian(times.tolist(), count, construction)
+        point = (self.d,) if factors is None else (count, times.size)
+        return self._draw(draw, n, point, "f8", dtype, out, device, offset)
+
+    def device_view(self, device: Any = "gpu") -> np.void:
+        """The `quasirand_view` argument for your own kernel, valid while this object lives."""
+        view = self._generator(_native.Device(str(device), None)).view()
+        record: np.void = np.frombuffer(view, dtype=[("words", "u8", 4)])[0]
+        return record
+
+    def _lock(self) -> threading.Lock:
+        # A forked child must not wait for a thread that it does not have.
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+    def _generator(self, device: _native.Device, stream: int = 0) -> _native.Generator:
+        if device.name not in self._generators:
+            self._generators.setdefault(
+                device.name, _native.Generator(self._sequence, device, stream)
+            )
+        return self._generators[device.name]
+
+    def _first_index(self, n: int, offset: int | None) -> int:
+        """The index of a draw's first point, if all `n` exist."""
+        start = self._position if offset is None else whole("offset", offset, high=2**self.bits)
+        if start + n > 2**self.bits:
+            remedy = "; bits=64 has 2**64" if self.bits == 32 else ""
+            raise ValueError(
+                f"{n} points from index {start} pass the end of the sequence, "
+                f"which has 2**{self.bits}{remedy}"
+            )
+        return start
+
+    def _draw(
+        self,
+        draw: _native.Draw,
+        n: int,
+        point: tuple[int, ...],
+        usual_dtype: str,
+        dtype: Any,
+        out: Any,
+        device: Any,
+        offset: int | None,
+    ) -> Any:
+        n = whole("n", n, high=2**64)
+        self._first_index(n, offset)
+        shape = (n, *point)
+        place = _native.Device("cpu" if device is None else str(device), self._threads)
+        if out is None:
+            new = value_type(usual_dtype if dtype is None else dtype)
+            on_host = place.name == "cpu"
+            out = np.empty(shape, new) if on_host else _arrays.DeviceArray._empty(shape, new, place)
+        target = _arrays.describe(out, shape)
+        if dtype is not None and value_type(dtype) != target.dtype:
+            raise TypeError(f"out holds {target.dtype}, but dtype is {value_type(dtype)}")
+        if target.device is not None and target.device != place.name:
+            if device is not None and str(device) not in ("gpu", target.device.split(":")[0]):
+                raise ValueError(f"out is on {target.device}, but device is {device}")
+            place = _native.Device(target.device, None)
+
+        generator = self._generator(place, target.stream or 0)
+        memory = (target.address, n * self.d, target.is_fortran, target.stream)
+        if offset is None:
+            with self._lock():
+                start = self._first_index(n, None)
+                generator.fill(draw, target.dtype.str[1:], start % 2**64, memory)
+                self._position = start + n
+        else:
+            generator.fill(draw, target.dtype.str[1:], int(offset) % 2**64, memory)
+        if isinstance(out, _arrays.DeviceArray):
+            place.synchronize()
+        return out

@@ -1,0 +1,74 @@
+"""quasirand as one of SciPy's engines."""
+
+import warnings
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import qmc
+
+from . import _sobol
+from ._checks import whole
+
+__all__ = ["Sobol"]
+
+
+class Sobol(qmc.QMCEngine):  # type: ignore[misc]
+    """Takes the place of `scipy.stats.qmc.Sobol`.
+
+    Unscrambled points are SciPy's. Scrambled ones use Owen's scramble, and keep all 32 or 64
+    bits, where SciPy's have a linear scramble and 30 by default.
+    """
+
+    MAXDIM = 21201
+    num_generated: int
+
+    def __init__(
+        self,
+        d: int,
+        *,
+        scramble: bool = True,
+        bits: int | None = None,
+        rng: Any = None,
+        optimization: Literal["random-cd", "lloyd"] | None = None,
+        seed: Any = None,
+    ) -> None:
+        if rng is not None and seed is not None:
+            raise TypeError("give rng or its older name seed, not both")
+        source = {"rng": rng} if seed is None else {"seed": seed}
+        super().__init__(d=d, optimization=optimization, **source)
+        # scipy.integrate.qmc_quad makes further engines from this.
+        self._init_quad = {"d": d, "scramble": True, "bits": bits, "optimization": optimization}
+        self.scramble = scramble
+        self.bits = 32 if bits is None else whole("bits", bits, low=1, high=64)
+        self.maxn = 2**self.bits
+        key = int.from_bytes(self.rng.bytes(8), "little") if scramble else None
+        width = 32 if self.bits <= 32 else 64
+        self._sequence = _sobol.Sobol(d, "owen" if scramble else "none", key, bits=width)
+
+    def _check_room(self, n: int) -> None:
+        if self.num_generated + whole("n", n) > self.maxn:
+            raise ValueError(f"at most 2**{self.bits} points can be drawn; raise bits")
+
+    def _random(self, n: int = 1, *, workers: int = 1) -> NDArray[np.float64]:
+        self._check_room(n)
+        if self.num_generated == 0 and n & (n - 1):
+            warnings.warn("Sobol points are balanced only if n is a power of 2", stacklevel=3)
+        points: NDArray[np.float64] = self._sequence.uniform(n, offset=self.num_generated)
+        return points
+
+    def random_base2(self, m: int) -> NDArray[np.float64]:
+        """Draw 2**m points, if all that have been drawn then make a power of two."""
+        n = 2 ** whole("m", m, high=64)
+        if (self.num_generated + n).bit_count() != 1:
+            raise ValueError(
+                f"{self.num_generated} points and 2**{m} more make no power of two; use random()"
+            )
+        points: NDArray[np.float64] = self.random(n)
+        return points
+
+    def fast_forward(self, n: int) -> Self:
+        """Skip `n` points, at no cost."""
+        self._check_room(n)
+        self.num_generated += n
+        return self

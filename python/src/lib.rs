@@ -1,0 +1,141 @@
+//! The private native module of the Python package. It trusts the package's Python code, which
+//! checks shapes and types, and hands it addresses.
+
+mod dlpack;
+mod draw;
+mod integrate;
+
+use std::path::PathBuf;
+
+use pyo3::{
+    exceptions::{PyFloatingPointError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError},
+    prelude::*,
+};
+use quasirand::{ErrorKind, Scramble, Width};
+
+/// An error on its way to Python.
+struct Error(PyErr);
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+impl From<quasirand::Error> for Error {
+    fn from(error: quasirand::Error) -> Self {
+        let message = error.to_string();
+        Self(match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::PastEnd => PyValueError::new_err(message),
+            ErrorKind::Io => PyOSError::new_err(message),
+            ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
+            ErrorKind::NonFinite => PyFloatingPointError::new_err(message),
+            _ => PyRuntimeError::new_err(message),
+        })
+    }
+}
+
+impl From<PyErr> for Error {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+/// Looks up the choice that an argument names.
+fn choose<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let names =
+        || choices.iter().map(|choice| format!("'{}'", choice.0)).collect::<Vec<_>>().join(", ");
+    let refusal =
+        || PyValueError::new_err(format!("{argument} must be one of {}, not '{name}'", names()));
+    Ok(choices.iter().find(|choice| choice.0 == name).ok_or_else(refusal)?.1)
+}
+
+#[pyclass(frozen)]
+struct Directions(quasirand::DirectionNumbers);
+
+#[pymethods]
+impl Directions {
+    #[new]
+    fn new(py: Python, text: &str) -> Result<Self> {
+        Ok(Self(py.detach(|| text.parse())?))
+    }
+}
+
+#[pyclass(frozen)]
+struct Sequence(quasirand::Sobol);
+
+#[pymethods]
+impl Sequence {
+    #[new]
+    fn new(
+        py: Python,
+        dimensions: (usize, usize),
+        is_wide: bool,
+        scramble: (String, u64, u64),
+        directions: Option<&Directions>,
+    ) -> Result<Self> {
+        let ((first, dimensions), (scramble, seed, replicate)) = (dimensions, scramble);
+        let scrambles = [
+            ("none", Scramble::None),
+            ("shift", Scramble::Shift),
+            ("lms", Scramble::Lms),
+            ("owen", Scramble::Owen),
+        ];
+        let builder = quasirand::Sobol::builder(dimensions)
+            .first_dimension(first)
+            .width(if is_wide { Width::Bits64 } else { Width::Bits32 })
+            .scramble(choose("scramble", &scramble, &scrambles)?, seed, replicate)
+            .direction_numbers(&directions.map(|table| table.0.clone()).unwrap_or_default());
+        Ok(Self(py.detach(|| builder.build())?))
+    }
+}
+
+#[pyclass(frozen)]
+struct Device(quasirand::Device);
+
+#[pymethods]
+impl Device {
+    #[new]
+    fn new(py: Python, name: &str, threads: Option<std::num::NonZero<usize>>) -> Result<Self> {
+        if name == "cpu" {
+            return Ok(Self(
+                threads.map_or_else(quasirand::Device::cpu, quasirand::Device::cpu_with_threads),
+            ));
+        }
+        let folders: Vec<Bound<PyAny>> = py.import("sys")?.getattr("path")?.extract()?;
+        quasirand::internal::set_site_packages(
+            folders.iter().filter_map(|f| f.extract::<PathBuf>().ok()).collect(),
+        );
+        Ok(Self(py.detach(|| name.parse())?))
+    }
+
+    #[getter]
+    fn name(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn synchronize(&self, py: Python) -> Result {
+        Ok(py.detach(|| self.0.synchronize())?)
+    }
+}
+
+#[pyfunction]
+fn device_header() -> String {
+    quasirand::device_header()
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        Device, Directions, Sequence, device_header,
+        dlpack::Buffer,
+        draw::{Draw, Generator},
+        integrate::Integrator,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

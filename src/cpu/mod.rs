@@ -1,0 +1,64 @@
+//! The CPU back end. `walk` makes words in a buffer that stays in L1, and `map` turns them into
+//! values. For the cheapest maps, `window` keeps the words in registers.
+
+mod cheap;
+pub mod level;
+mod map;
+pub mod paths;
+mod spread;
+mod stream;
+pub mod threads;
+mod walk;
+mod window;
+
+use std::{num::NonZero, sync::LazyLock};
+
+use crate::{distribution::Transform, request::Request, sequence::table::Table};
+use level::Level;
+use map::Mapper;
+
+/// Below this many values a thread costs more than it gains.
+const VALUES_PER_THREAD: usize = 1 << 19;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    pub level: Level,
+    /// All that the process may use, if `None`.
+    pub threads: Option<NonZero<usize>>,
+}
+
+impl Cpu {
+    pub fn threads(&self) -> usize {
+        // Asking reads the cgroup's files, which takes longer than a small fill.
+        static AVAILABLE: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        self.threads.map_or_else(|| *AVAILABLE, NonZero::get)
+    }
+
+    /// The threads that a job of `values` deserves.
+    pub fn threads_for(&self, values: usize) -> usize {
+        match values / VALUES_PER_THREAD {
+            0 | 1 => 1,
+            useful => useful.min(self.threads()),
+        }
+    }
+
+    /// Builds the table that `transform` needs, if any.
+    pub fn prepare(&self, transform: Transform) {
+        Mapper::new(self.level, transform, 0);
+    }
+
+    pub fn fill(&self, table: &Table, request: &Request, transform: Transform, out: &mut [u8]) {
+        let mapper = Mapper::new(self.level, transform, out.len());
+        let threads = self.threads_for(request.values());
+        if threads == 1 {
+            return walk::fill(table, request, &mapper, out);
+        }
+        let mut rest = out;
+        let tasks = request.pieces(VALUES_PER_THREAD).map_while(|piece| {
+            let out = rest.split_off_mut(..piece.values() * transform.dtype.size())?;
+            Some((piece, out))
+        });
+        threads::for_each(threads, tasks, |(piece, out)| walk::fill(table, &piece, &mapper, out));
+    }
+}

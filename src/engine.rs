@@ -1,0 +1,198 @@
+//! A table on a device, and the choice of back end for each call.
+
+use std::sync::{Arc, Mutex};
+
+use crate::{
+    Brownian, Device, Distribution, Error, Layout, Result,
+    cpu::{self, Cpu},
+    device::{Backend, needs_gpu},
+    distribution::{Rule, Transform},
+    element::Dtype,
+    gpu::{
+        api::{Address, Handle},
+        fill::Resident,
+        paths::Paths,
+    },
+    recent::Recent,
+    request::Request,
+    sequence::table::Table,
+};
+
+/// What a [`Generator`](crate::Generator) writes. Pass a [`Distribution`] or a
+/// [`&Brownian`](Brownian) wherever one is asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw<'a>(Kind<'a>);
+
+#[derive(Clone, Copy, Debug)]
+enum Kind<'a> {
+    Values(Rule),
+    Paths(&'a Brownian),
+}
+
+impl Draw<'_> {
+    pub(crate) fn of_rule(rule: Rule) -> Self {
+        Self(Kind::Values(rule))
+    }
+}
+
+impl From<Distribution> for Draw<'_> {
+    fn from(distribution: Distribution) -> Self {
+        Self::of_rule(distribution.into())
+    }
+}
+
+impl<'a> From<&'a Brownian> for Draw<'a> {
+    fn from(brownian: &'a Brownian) -> Self {
+        Self(Kind::Paths(brownian))
+    }
+}
+
+/// Where values go.
+pub enum Target<'a> {
+    Host(&'a mut [u8]),
+    /// Its maker vouches for the address and the stream.
+    Device(Address),
+    /// Nothing is written, but what a fill in this layout needs is made ready.
+    Prepare,
+}
+
+enum Place {
+    Cpu(Cpu),
+    Gpu(Resident),
+}
+
+pub struct Engine {
+    pub table: Arc<Table>,
+    pub device: Device,
+    place: Place,
+    /// For each kind of path, the engine whose dimensions are in the path's order.
+    paths: Mutex<Recent<Brownian, Arc<PathEngine>>>,
+}
+
+struct PathEngine {
+    normals: Engine,
+    on_gpu: Option<Paths>,
+}
+
+impl Engine {
+    pub fn new(table: Arc<Table>, device: &Device, stream: Handle) -> Result<Self> {
+        let place = match &device.0 {
+            Backend::Cpu(cpu) => Place::Cpu(*cpu),
+            Backend::Gpu(session) => Place::Gpu(Resident::new(session, stream, &table)?),
+        };
+        Ok(Self { table, device: device.clone(), place, paths: Mutex::new(Recent::new()) })
+    }
+
+    pub fn resident(&self) -> Result<&Resident> {
+        match &self.place {
+            Place::Gpu(resident) => Ok(resident),
+            Place::Cpu(_) => Err(needs_gpu()),
+        }
+    }
+
+    pub fn request(&self, offset: u64, values: usize, layout: Layout) -> Result<Request> {
+        Request::new(offset, values, self.table.dimensions, layout)
+    }
+
+    /// Writes the request's values, which `target` has room for.
+    pub fn run(
+        &self,
+        draw: Draw,
+        dtype: Dtype,
+        request: &Request,
+        target: Target,
+        stream: Handle,
+    ) -> Result<()> {
+        let rule = match draw.0 {
+            Kind::Values(rule) => rule,
+            Kind::Paths(brownian) => {
+                brownian.check(dtype, self.table.dimensions)?;
+                Distribution::STANDARD_NORMAL.into()
+            }
+        };
+        let transform = Transform::new(rule, dtype, self.table.width)?;
+        match target {
+            Target::Device(_) if !self.device.is_gpu() => return Err(needs_gpu()),
+            Target::Host(_) | Target::Device(_) if request.points == 0 => return Ok(()),
+            Target::Device(address)
+                if address == 0 || !address.is_multiple_of(dtype.size() as u64) =>
+            {
+                return Err(Error::invalid(format!(
+                    "{address:#x} is no aligned address for {dtype}"
+                )));
+            }
+            _ => {}
+        }
+        match draw.0 {
+            Kind::Values(_) => self.values(transform, request, target, stream),
+            Kind::Paths(brownian) => self
+                .path_engine(brownian, stream)?
+                .run(brownian, transform, request, target, stream),
+        }
+    }
+
+    fn values(
+        &self,
+        transform: Transform,
+        request: &Request,
+        target: Target,
+        stream: Handle,
+    ) -> Result<()> {
+        match (&self.place, target) {
+            (Place::Cpu(cpu), Target::Host(out)) => cpu.fill(&self.table, request, transform, out),
+            (Place::Cpu(cpu), _) => cpu.prepare(transform),
+            (Place::Gpu(gpu), Target::Host(out)) => gpu.fill_host(request, transform, out)?,
+            // SAFETY: the target's maker vouched for it, and `run` checked its alignment.
+            (Place::Gpu(gpu), Target::Device(out)) => unsafe {
+                gpu.launch(request, transform, out, stream)?
+            },
+            (Place::Gpu(gpu), Target::Prepare) => {
+                drop(gpu.prepare(request.layout, transform, stream)?)
+            }
+        }
+        Ok(())
+    }
+
+    fn path_engine(&self, brownian: &Brownian, stream: Handle) -> Result<Arc<PathEngine>> {
+        Recent::get_or_make(&self.paths, brownian.clone(), || {
+            let table = Arc::new(self.table.reordered(&brownian.dimension_of_each_value()));
+            let bytes = size_of_val(&table.words[..]);
+            let normals = Self::new(table, &self.device, stream)?;
+            let on_gpu =
+                normals.resident().ok().map(|gpu| Paths::new(gpu, stream, brownian)).transpose()?;
+            Ok((Arc::new(PathEngine { normals, on_gpu }), bytes))
+        })
+    }
+}
+
+impl PathEngine {
+    fn run(
+        &self,
+        brownian: &Brownian,
+        transform: Transform,
+        request: &Request,
+        target: Target,
+        stream: Handle,
+    ) -> Result<()> {
+        match (&self.normals.place, &self.on_gpu, target) {
+            (Place::Cpu(cpu), _, Target::Host(out)) => {
+                cpu.fill(&self.normals.table, request, transform, out);
+                cpu::paths::build(cpu, brownian, request, transform.dtype, out);
+                Ok(())
+            }
+            (Place::Gpu(gpu), Some(paths), Target::Host(out)) => {
+                paths.fill_host(gpu, request, transform, out)
+            }
+            // SAFETY: the target's maker vouched for it, and `Engine::run` checked its alignment.
+            (Place::Gpu(gpu), Some(paths), Target::Device(out)) => unsafe {
+                paths.launch(gpu, request, transform, out, stream)
+            },
+            (place, ..) => {
+                if let Place::Gpu(gpu) = place {
+                    Paths::prepare(gpu, transform)?;
+                }
+                self.normals.values(transform, request, Target::Prepare, stream)
+            }
+        }
+    }
+}

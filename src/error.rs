@@ -1,0 +1,56 @@
+use std::fmt;
+
+/// The result of everything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure. Its text names the cause and, where there is one, the remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// What went wrong, for a program to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument, or a table of direction numbers, is not valid.
+    InvalidInput,
+    /// The request passes the last point of the sequence.
+    PastEnd,
+    /// A file could not be read.
+    Io,
+    /// A driver, card or kernel compiler is missing.
+    Unavailable,
+    /// Host or device memory ran out.
+    OutOfMemory,
+    /// Kernel source did not compile.
+    Compile,
+    /// A call to the GPU's driver failed.
+    Driver,
+    /// An integrand returned NaN or an infinity.
+    NonFinite,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    /// The class of this failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,26 @@
+//! The maps from words to values, in operations that IEEE 754 defines exactly. Each has a twin
+//! in kernels/quasirand/distributions.h that gives the same bits.
+
+pub mod exp;
+pub mod normal;
+pub mod poisson;
+
+use crate::element::sealed::Real;
+
+/// Evaluates a polynomial, given from its constant term up.
+#[inline(always)]
+fn horner<T: Real>(x: T, coefficients: &[f64]) -> T {
+    let last = coefficients.len() - 1;
+    let mut sum = T::rounded(coefficients[last]);
+    for power in (0..last).rev() {
+        sum = sum.fused(x, T::rounded(coefficients[power]));
+    }
+    sum
+}
+
+/// A word's distance from the nearer end of its range, and all ones if that is the upper end.
+#[inline(always)]
+fn fold(word: u32) -> (u32, u32) {
+    let upper = (word as i32 >> 31) as u32;
+    (word ^ upper, upper)
+}

@@ -1,0 +1,81 @@
+//! The standard normal quantile: one Taylor step from the nearest tabulated node.
+//!
+//! Positions count 32-bit words from the nearer end of the range. Nodes are spaced like floats,
+//! so one short series serves the centre and the farthest tail, with no branch.
+
+use std::sync::LazyLock;
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::{fold, horner};
+use crate::constants::*;
+
+/// The quantile and its slope at each node.
+pub struct Nodes {
+    pub double: [[f64; 2]; NODES_F64],
+    pub single: [[f32; 2]; NODES_F32],
+}
+
+pub static NODES: LazyLock<Box<Nodes>> = LazyLock::new(|| {
+    let records = include_bytes!("../../sobol_tables/normal-nodes.bin").as_chunks().0;
+    let node = |index: usize| [0, 1].map(|field| f64::from_le_bytes(records[2 * index + field]));
+    Box::new(Nodes {
+        double: std::array::from_fn(node),
+        single: std::array::from_fn(|index| node(NODES_F64 - NODES_F32 + index).map(|x| x as f32)),
+    })
+});
+
+/// The node nearest to a word, and the distance from it.
+#[inline(always)]
+pub fn locate_f32(word: u32) -> (u32, f32) {
+    const SPARE_BITS: usize = 23 - NODE_BITS;
+    // In two exact parts, since one rounded float would lose the distance beside the centre.
+    let folded = fold(word).0 as i32;
+    let (coarse, fine) = ((folded & !127) as f32, (folded & 127) as f32 + 0.5);
+    let node = (coarse + fine).to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
+    let index = node.wrapping_sub(0.5f32.to_bits() >> SPARE_BITS);
+    (index, (coarse - f32::from_bits(node << SPARE_BITS)) + fine)
+}
+
+/// As [`locate_f32`]. A 32-bit word has no `low` half.
+#[inline(always)]
+pub fn locate_f64(high: u32, low: Option<u32>) -> (u32, f64) {
+    const SPARE_BITS: usize = 52 - NODE_BITS;
+    const STEP: f64 = 1.0 / (1u64 << 32) as f64;
+    let (folded, upper) = fold(high);
+    let coarse = f64::from(folded as i32);
+    let fine = low.map_or(0.5, |low| f64::from(low ^ upper).mul_add(STEP, STEP / 2.0));
+    let node = (coarse + fine).to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
+    let index = node.wrapping_sub((STEP / 2.0).to_bits() >> SPARE_BITS);
+    (index as u32, (coarse - f64::from_bits(node << SPARE_BITS)) + fine)
+}
+
+/// The quantile of `word`, which lies at `distance` from a node.
+#[inline(always)]
+pub fn step_f32(word: u32, [z, slope]: [f32; 2], distance: f32) -> f32 {
+    let h = distance * slope;
+    let series = (h * h).mul_add(NORMAL_H2[0] as f32, horner(z * h, &NORMAL_H0[..3]));
+    f32::from_bits(h.mul_add(series, z).to_bits() ^ (word & 1 << 31))
+}
+
+/// The quantiles of the lower half, from their nodes' `z` and `h`, the slope times the distance.
+/// The vectors are explicit, so that the nodes can be loaded straight into them. Two take turns,
+/// since one would wait on its own chain of multiply-adds.
+#[inline(always)]
+pub fn step_f64<S: Simd>(simd: S, z: [f64x8<S>; 2], h: [f64x8<S>; 2]) -> [f64x8<S>; 2] {
+    let (s, square) = ([z[0] * h[0], z[1] * h[1]], [h[0] * h[0], h[1] * h[1]]);
+    let mut series = [f64x8::splat(simd, NORMAL_H6); 2];
+    for coefficients in [&NORMAL_H4[..], &NORMAL_H2, &NORMAL_H0] {
+        let last = coefficients.len() - 1;
+        let mut sum = [f64x8::splat(simd, coefficients[last]); 2];
+        for power in (0..last).rev() {
+            for k in 0..2 {
+                sum[k] = sum[k].mul_add_precise(s[k], coefficients[power]);
+            }
+        }
+        for k in 0..2 {
+            series[k] = square[k].mul_add_precise(series[k], sum[k]);
+        }
+    }
+    [h[0].mul_add_precise(series[0], z[0]), h[1].mul_add_precise(series[1], z[1])]
+}

@@ -1,0 +1,22 @@
+//! Runs the conformance suite on each CPU level and GPU of this machine.
+
+#[path = "suite/cuda.rs"]
+mod cuda;
+mod suite;
+
+use quasirand::{Device, internal::cpu_at_level};
+use suite::{Backend, trials};
+
+fn main() {
+    let mut all = Vec::new();
+    for level in ["portable", "AVX2", "AVX-512", "NEON"] {
+        let backend = cpu_at_level(level, 3).map(|device| Backend { device, large: 9 << 20 });
+        all.extend(trials(level, backend, false, &[]));
+    }
+    let gpu = |device: quasirand::Result<_>| {
+        device.ok().map(|device| Backend { device, large: 40 << 20 })
+    };
+    all.extend(trials("cuda", gpu(Device::cuda(0)), true, cuda::TESTS));
+    all.extend(trials("hip", gpu(Device::hip(0)), true, &[]));
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), all).exit();
+}

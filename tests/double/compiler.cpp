@@ -1,0 +1,59 @@
+// NVRTC and hipRTC for the test double. A compiled image is the path of a host library.
+// DOUBLE_FOLDER holds device.h, and keeps the libraries from run to run.
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <thread>
+
+namespace {
+
+struct Program { std::string source, log, image; };
+
+int compile(Program& program) {
+    std::string source = program.source;
+    // Plants a fault: "old=>new".
+    if (const char* fault = getenv("DOUBLE_FAULT")) {
+        const std::string edit = fault, old = edit.substr(0, edit.find("=>"));
+        const size_t at = source.find(old);
+        if (at != std::string::npos) source.replace(at, old.size(), edit.substr(old.size() + 2));
+    }
+    const bool integrates = source.find("quasirand_integrate(") != std::string::npos;
+    source += integrates ? "\nEXPORT_KERNEL(quasirand::detail::quasirand_integrate)\n" : "\nEXPORT_KERNEL(run)\n";
+    program.image = DOUBLE_FOLDER "/" + std::to_string(std::hash<std::string>()(source)) + ".so";
+    if (access(program.image.c_str(), R_OK) == 0) return 0;
+
+    std::ostringstream unique;
+    unique << program.image << '.' << getpid() << '.' << std::this_thread::get_id();
+    const std::string stem = unique.str();
+    std::ofstream(stem + ".cpp") << source;
+    const std::string command = "c++ -std=c++17 -O1 -shared -fPIC -fno-gnu-unique -Wl,-Bsymbolic -ffp-contract=off "
+        "-fsanitize=alignment,bounds,shift-exponent -fsanitize-undefined-trap-on-error "
+        "-include '" DOUBLE_FOLDER "/device.h' -o '" + stem + "' '" + stem + ".cpp' 2>'" + stem + ".log'";
+    const bool compiled = system(command.c_str()) == 0 && rename(stem.c_str(), program.image.c_str()) == 0;
+    std::getline(std::ifstream(stem + ".log"), program.log, '\0');
+    for (const char* ending : {".cpp", ".log"}) unlink((stem + ending).c_str());
+    return compiled ? 0 : 6;
+}
+
+} // namespace
+
+#define COMPILER(prefix, Image)                                                                    \
+    const char* prefix##GetErrorString(int) { return "compilation error"; }                        \
+    int prefix##CreateProgram(Program** out, const char* source, const char*, int, void*, void*) { \
+        return *out = new Program{source, "", ""}, 0;                                              \
+    }                                                                                              \
+    int prefix##CompileProgram(Program* program, int, const char**) { return compile(*program); }  \
+    int prefix##DestroyProgram(Program** program) { return delete *program, 0; }                   \
+    int prefix##GetProgramLogSize(Program* p, size_t* size) { return *size = p->log.size() + 1, 0; } \
+    int prefix##GetProgramLog(Program* p, char* out) { return strcpy(out, p->log.c_str()), 0; }    \
+    int prefix##Get##Image##Size(Program* p, size_t* size) { return *size = p->image.size() + 1, 0; } \
+    int prefix##Get##Image(Program* p, char* out) { return strcpy(out, p->image.c_str()), 0; }
+
+extern "C" {
+COMPILER(nvrtc, CUBIN)
+COMPILER(hiprtc, Code)
+}

@@ -1,0 +1,60 @@
+// Lets kernel source compile for the host. driver.cpp runs a block's threads as fibres of one
+// host thread, each until its next barrier, so shared memory is a static variable.
+#include <math.h>
+#include <string.h>
+
+#define __device__
+#define __global__
+#define __shared__ static
+#define __launch_bounds__(...)
+
+struct Index { unsigned x, y, z; };
+struct Thread { Index thread, block, block_size, grid_size; void (*barrier)(); };
+extern "C" { Thread current_thread; }
+#define threadIdx current_thread.thread
+#define blockIdx current_thread.block
+#define blockDim current_thread.block_size
+#define gridDim current_thread.grid_size
+inline void __syncthreads() { current_thread.barrier(); }
+
+struct alignas(16) double2 { double x, y; };
+struct alignas(8) uint2 { unsigned x, y; };
+struct alignas(16) uint4 { unsigned x, y, z, w; };
+inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
+
+inline int min(int a, int b) { return a < b ? a : b; }
+inline int max(int a, int b) { return a > b ? a : b; }
+inline int __ffs(int x) { return __builtin_ffs(x); }
+inline int __ffsll(long long x) { return __builtin_ffsll(x); }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+inline int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }
+inline int __double2loint(double x) { return (int)__double_as_longlong(x); }
+inline double __hiloint2double(int high, int low) {
+    return __builtin_bit_cast(double, (unsigned long long)(unsigned)high << 32 | (unsigned)low);
+}
+
+inline unsigned __brev(unsigned x) {
+    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+    return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+    const unsigned long long bytes = (unsigned long long)high << 32 | low;
+    unsigned result = 0;
+    for (int k = 0; k < 4; k++) result |= (unsigned)(bytes >> 8 * (selector >> 4 * k & 7) & 255) << 8 * k;
+    return result;
+}
+
+// The driver copies a kernel's argument when it is queued, and calls it through this.
+template <class Job> unsigned argument_size(void (*)(Job)) { return sizeof(Job); }
+template <class Job> void call(void (*kernel)(Job), const void* argument) {
+    Job job;
+    memcpy(&job, argument, sizeof job);
+    kernel(job);
+}
+#define EXPORT_KERNEL(kernel)                                                                      \
+    extern "C" unsigned kernel_argument_size() { return argument_size(kernel); }                   \
+    extern "C" void kernel_call(const void* argument) { call(kernel, argument); }

@@ -1,0 +1,120 @@
+//! What only a real NVIDIA card can show. Each test has a context of its own, since a wait in a
+//! shared one would end another test's capture.
+
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::*;
+use quasirand::{
+    Brownian, Construction, Device, Distribution, Generator, Layout, Scramble, Sobol, Width,
+};
+
+use crate::suite::{Backend, Test, queued::on_cpu, tests};
+
+pub const TESTS: &[Test] =
+    tests![more_than_2_to_32_values, graph_capture, callers_context_and_stream];
+
+macro_rules! cuda {
+    ($call:expr) => {
+        // SAFETY: the tests pass live handles, and pointers that outlive the call.
+        assert_eq!(unsafe { $call }, CUresult::CUDA_SUCCESS)
+    };
+}
+
+fn new_context() -> (CUcontext, CUstream) {
+    let (mut context, mut stream) = (null_mut(), null_mut());
+    // cudarc declares a different form of this call for each toolkit.
+    type Create = unsafe extern "C" fn(*mut CUcontext, u32, i32) -> CUresult;
+    cuda!(culib().get::<Create>("cuCtxCreate_v2").unwrap()(&mut context, 0, 0));
+    cuda!(cuStreamCreate(&mut stream, 1));
+    (context, stream)
+}
+
+fn current_context() -> CUcontext {
+    let mut context = null_mut();
+    cuda!(cuCtxGetCurrent(&mut context));
+    context
+}
+
+fn more_than_2_to_32_values(Backend { device, .. }: &Backend) {
+    let len = (1 << 32) + 3 * 1_000_001 + 2;
+    let (mut buffer, mut expected) = (device.alloc::<u8>(len).unwrap(), vec![0; len]);
+    for (dimensions, layout) in
+        [(1, Layout::PointMajor), (3, Layout::PointMajor), (3, Layout::DimensionMajor)]
+    {
+        let sobol = Sobol::builder(dimensions)
+            .width(Width::Bits64)
+            .scramble(Scramble::Owen, 1, 0)
+            .build()
+            .unwrap();
+        let on = |device| Generator::new(&sobol, device).unwrap().with_layout(layout);
+        on(device).fill_device(Distribution::Raw, &mut buffer).unwrap();
+        on(&Device::cpu()).fill(Distribution::Raw, &mut expected).unwrap();
+        assert!(buffer.to_vec().unwrap() == expected, "{dimensions} dimensions, {layout:?}");
+    }
+}
+
+fn graph_capture(_: &Backend) {
+    let (context, stream) = new_context();
+    let (device, sobol) = (Device::current_gpu().unwrap(), Sobol::new(4).unwrap());
+    let [prepared, unprepared] = [12.5, 99.0].map(|lambda| Distribution::Poisson { lambda });
+    let brownian = Brownian::new(&[1.0, 2.0, 3.0, 4.0], 1, Construction::Bridge).unwrap();
+    let [mut first, mut second] = [(); 2].map(|()| device.alloc::<u32>(4000).unwrap());
+    let mut paths = device.alloc::<f32>(4000).unwrap();
+    let mut generator = Generator::new(&sobol, &device).unwrap();
+    // SAFETY: the stream is of this context, and outlives the generator.
+    unsafe { generator.set_stream(stream.cast()) };
+    generator.prepare::<u32>(prepared).unwrap();
+    generator.prepare::<f32>(&brownian).unwrap();
+
+    let (mut graph, mut executable, mut nodes) = (null_mut(), null_mut(), 0);
+    cuda!(cuStreamBeginCapture_v2(
+        stream,
+        CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
+    ));
+    generator.fill_device(prepared, &mut first).unwrap();
+    generator.fill_device(unprepared, &mut second).unwrap();
+    generator.fill_device_at(0, &brownian, &mut paths).unwrap();
+    drop(generator);
+    cuda!(cuStreamEndCapture(stream, &mut graph));
+    cuda!(cuGraphGetNodes(graph, null_mut(), &mut nodes));
+    assert_eq!(nodes, 1 + 1 + 2);
+
+    // Enough other tables come and go to take the place of any that were freed.
+    for seed in 0..600 {
+        Generator::new(&sobol.scrambled(Scramble::Lms, seed, 0), &device).unwrap();
+    }
+    cuda!(cuGraphInstantiateWithFlags(&mut executable, graph, 0));
+    cuda!(cuGraphLaunch(executable, stream));
+    assert!(first.to_vec().unwrap() == on_cpu(&sobol, 0, prepared, 4000));
+    assert!(second.to_vec().unwrap() == on_cpu(&sobol, 1000, unprepared, 4000));
+    let mut expected = vec![0f32; 4000];
+    Generator::new(&sobol, &Device::cpu()).unwrap().fill(&brownian, &mut expected).unwrap();
+    assert!(paths.to_vec().unwrap() == expected);
+    cuda!(cuCtxDestroy_v2(context));
+}
+
+fn callers_context_and_stream(Backend { device: primary, .. }: &Backend) {
+    let (context, stream) = new_context();
+    let (sobol, mut pointer, mut actual) = (Sobol::new(3).unwrap(), 0, vec![0u32; 3000]);
+    cuda!(cuMemAlloc_v2(&mut pointer, 4 * 3000));
+    let mut generator = Generator::new(&sobol, &Device::current_gpu().unwrap()).unwrap();
+    Generator::new(&sobol, primary).unwrap().fill(Distribution::Raw, &mut actual).unwrap();
+    assert_eq!(current_context(), context);
+
+    cuda!(cuCtxSetCurrent(null_mut()));
+    let before = current_context();
+    // SAFETY: the stream and the memory are of the generator's context, and outlive the fill.
+    unsafe {
+        generator.set_stream(stream.cast());
+        generator.fill_pointer_at(7, Distribution::Raw, pointer as *mut u32, 3000).unwrap();
+    }
+    assert_eq!(current_context(), before);
+    cuda!(cuCtxSetCurrent(context));
+    cuda!(cuStreamSynchronize(stream));
+    cuda!(cuMemcpyDtoH_v2(actual.as_mut_ptr().cast(), pointer, 4 * 3000));
+    assert!(actual == on_cpu(&sobol, 7, Distribution::Raw, 3000));
+
+    cuda!(cuCtxDestroy_v2(context));
+    let error = generator.fill(Distribution::Raw, &mut actual).unwrap_err();
+    assert!(error.to_string().contains("destroyed"), "{error}");
+}
