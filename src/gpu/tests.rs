@@ -45,11 +45,9 @@ fn kernels() -> Vec<Kernel> {
 }
 
 fn compile_all(compiler: &Compiler, target: &str) {
-    for (n, kernel) in kernels().into_iter().enumerate() {
+    for kernel in kernels() {
         let image = compiler.compile(&kernel.source(), Some(target));
         let image = image.unwrap_or_else(|error| panic!("{kernel:?} for {target}: {error}"));
-        std::fs::write(format!("/tmp/w/k{n}{}.cubin", &target[target.len() - 3..]), &image)
-            .unwrap(); //TMP
         let name = kernel.entry_point().to_bytes_with_nul();
         assert!(
             image.starts_with(b"\x7fELF") && image.windows(name.len()).any(|text| text == name)
