@@ -70,22 +70,26 @@ impl Compiler {
     }
 
     pub fn compile(&self, source: &str, target: Option<&str>) -> Result<Vec<u8>> {
-        let options: &[&str] = match self.vendor {
-            Vendor::Cuda => &["--std=c++17", "--fmad=false"],
-            Vendor::Hip => &["-std=c++17", "-O3", "-ffp-contract=off"],
+        let text = |text: &str| {
+            CString::new(text).map_err(|_| Error::invalid("kernel source must not contain NUL"))
         };
-        let options = Texts::new(options.iter().copied().chain(target))?;
-        let main = Texts::new([source, "quasirand.cu"])?;
+        let (source, target) = (text(source)?, target.map(text).transpose()?);
+        let options: &[&CStr] = match self.vendor {
+            Vendor::Cuda => &[c"--std=c++17", c"--fmad=false"],
+            Vendor::Hip => &[c"-std=c++17", c"-O3", c"-ffp-contract=off"],
+        };
+        let options: Vec<Text> =
+            options.iter().copied().chain(target.as_deref()).map(CStr::as_ptr).collect();
 
         let mut program = Program { rtc: &self.rtc, handle: 0 };
         // SAFETY: every string ends in NUL and outlives the program, and the counts are right.
         let status = unsafe {
-            let (source, name) = (main.pointers[0], main.pointers[1]);
+            let (source, name) = (source.as_ptr(), c"quasirand.cu".as_ptr());
             check(
                 &self.rtc,
                 (self.rtc.create)(&mut program.handle, source, name, 0, ptr::null(), ptr::null()),
             )?;
-            (self.rtc.compile)(program.handle, options.count(), options.pointers.as_ptr())
+            (self.rtc.compile)(program.handle, options.len() as c_int, options.as_ptr())
         };
         if let Err(failure) = check(&self.rtc, status) {
             const INVALID_OPTION: Status = 5;
@@ -137,23 +141,5 @@ impl Drop for Program<'_> {
             // SAFETY: the program is alive, and not used again.
             unsafe { (self.rtc.destroy)(ptr::from_mut(&mut self.handle)) };
         }
-    }
-}
-
-/// An array of C strings.
-struct Texts {
-    _owned: Vec<CString>,
-    pointers: Vec<Text>,
-}
-
-impl Texts {
-    fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let owned = texts.into_iter().map(CString::new).collect::<std::result::Result<Vec<_>, _>>();
-        let owned = owned.map_err(|_| Error::invalid("kernel source must not contain NUL"))?;
-        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned })
-    }
-
-    fn count(&self) -> c_int {
-        self.pointers.len() as c_int
     }
 }

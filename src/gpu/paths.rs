@@ -52,12 +52,12 @@ impl Paths {
         if session.is_capturing(stream)? {
             self.nodes.keep_for_graph();
         }
-        let (Self { steps, factors, .. }, points) = (self, request.points as u64);
+        let points = request.points as u64;
         let (point_stride, step_stride) = match request.layout {
             Layout::PointMajor => (request.dimensions.len() as u64, 1),
             Layout::DimensionMajor => (1, points),
         };
-        let (nodes, steps, factors) = (self.nodes.address, *steps, *factors);
+        let (nodes, steps, factors) = (self.nodes.address, self.steps, self.factors);
         let job = PathJob { out, nodes, points, point_stride, step_stride, steps, factors };
         let threads = 256;
         let blocks = (points * u64::from(factors)).div_ceil(u64::from(threads));
