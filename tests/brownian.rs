@@ -92,27 +92,13 @@ fn bad_paths_are_refused() {
     assert!(Brownian::new(&[1.0, 2.0], usize::MAX, Construction::Bridge).is_err());
     let generator = Generator::new(&Sobol::new(2).unwrap(), &Device::cpu()).unwrap();
     let paths = |times: &[f64]| Brownian::new(times, 1, Construction::Steps).unwrap();
-    assert!(
-        generator
-            .prepare::<f64>(&paths(&[1.0]))
-            .unwrap_err()
-            .to_string()
-            .contains("need 1 dimensions")
-    );
-    assert!(
-        generator
-            .prepare::<u32>(&paths(&[1.0, 2.0]))
-            .unwrap_err()
-            .to_string()
-            .contains("f32 or f64")
-    );
-    assert!(
-        generator
-            .prepare::<f32>(&paths(&[1.0, 1e300]))
-            .unwrap_err()
-            .to_string()
-            .contains("use f64")
-    );
+    for (refused, cause) in [
+        (generator.prepare::<f64>(&paths(&[1.0])), "need 1 dimensions"),
+        (generator.prepare::<u32>(&paths(&[1.0, 2.0])), "f32 or f64"),
+        (generator.prepare::<f32>(&paths(&[1.0, 1e300])), "use f64"),
+    ] {
+        assert!(refused.unwrap_err().to_string().contains(cause), "{cause}");
+    }
 }
 
 /// The geometric Asian call has a closed form, and the arithmetic one a well-known value.

@@ -9,6 +9,15 @@ fn sequence(dimensions: usize, width: Width) -> Sobol {
     Sobol::builder(dimensions).width(width).build().unwrap()
 }
 
+fn scrambled(first: usize, dimensions: usize, width: Width, scramble: Scramble) -> Sobol {
+    let builder = Sobol::builder(dimensions).first_dimension(first).width(width);
+    builder.scramble(scramble, 11, 0).build().unwrap()
+}
+
+fn widths_and_scrambles() -> impl Iterator<Item = (Width, Scramble)> {
+    WIDTHS.into_iter().flat_map(|width| RANDOM.map(|scramble| (width, scramble)))
+}
+
 /// Dimension-major.
 fn draw<T: Element>(
     sobol: &Sobol,
@@ -99,16 +108,9 @@ fn every_scramble_keeps_the_strata_and_the_first_net() {
         cells.take(1 << m).all(|cell| !std::mem::replace(&mut seen[cell as usize], true))
     };
     let top = |word: u32, bits: u32| u64::from(word) >> (32 - bits);
-    for (width, scramble) in
-        WIDTHS.into_iter().flat_map(|width| RANDOM.map(|scramble| (width, scramble)))
-    {
+    for (width, scramble) in widths_and_scrambles() {
         for first in [0, 1000, 21_161] {
-            let sobol = Sobol::builder(40)
-                .first_dimension(first)
-                .width(width)
-                .scramble(scramble, 11, 0)
-                .build()
-                .unwrap();
+            let sobol = scrambled(first, 40, width, scramble);
             let words = draw::<u32>(&sobol, Distribution::Raw, 0, 1 << 16);
             let rows: Vec<_> = words.chunks(1 << 16).collect();
             for m in 0..=16 {
@@ -131,16 +133,9 @@ fn every_scramble_keeps_the_strata_and_the_first_net() {
 #[test]
 #[ignore = "slow"]
 fn all_dimensions_keep_their_strata() {
-    for (width, scramble) in
-        WIDTHS.into_iter().flat_map(|width| RANDOM.map(|scramble| (width, scramble)))
-    {
+    for (width, scramble) in widths_and_scrambles() {
         for first in 0..21_201 {
-            let sobol = Sobol::builder(1)
-                .first_dimension(first)
-                .width(width)
-                .scramble(scramble, 11, 0)
-                .build()
-                .unwrap();
+            let sobol = scrambled(first, 1, width, scramble);
             let words = draw::<u16>(&sobol, Distribution::Raw, 0, 1 << 16);
             for m in 1..=16 {
                 let mut seen = vec![false; 1 << m];
