@@ -48,7 +48,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     Own<IS_LIST> owns[1];
     owns[0].read(job, job.first_dimension + row);
     Out* const out = job.out + (place.replicate * job.dimensions + row) * job.points;
-    const i64 start = (i64)((u64)blockIdx.x * job.steps << LOG_STRIDE) - lead(out, 0);
+    const i64 start = (i64)((job.first_block + blockIdx.x) * job.steps << LOG_STRIDE) - lead(out, 0);
     const u64 index = job.offset + (u64)start;
     const Word* const vectors = column + QUASIRAND_VECTOR_ROW;
     __syncthreads();

@@ -29,6 +29,7 @@ struct Job {
     SequenceSource source;
     Out* out;
     u64 offset, points;
+    u64 first_block; // of this launch, on the grid's first axis
     u64 tiles;
     Parameters parameters;
     LookupSource lookup;

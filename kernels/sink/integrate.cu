@@ -27,7 +27,7 @@ struct Job {
     Replicates replicates;
     const double* parameters;
     Partial* partials; // [replicate][block][output]
-    u64 first;
+    u64 first, first_block;
     u32 points, tiles, tiles_per_block, blocks;
     CoordinateSource coordinates;
 };
@@ -62,10 +62,11 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
     } shared;
 
     const u32 thread = threadIdx.x, member = group == 1 ? 0 : thread / lanes, lane = group == 1 ? thread : thread % lanes;
-    Tile tile(job.replicates.from(blockIdx.x / job.blocks), job.coordinates);
+    const u32 block = (u32)job.first_block + blockIdx.x;
+    Tile tile(job.replicates.from(block / job.blocks), job.coordinates);
     Run runs[groups];
     u64 first_non_finite = ~0ull;
-    const u32 first_tile = blockIdx.x % job.blocks * job.tiles_per_block;
+    const u32 first_tile = block % job.blocks * job.tiles_per_block;
     for (u32 number = first_tile; number < first_tile + job.tiles_per_block && number < job.tiles; number++) {
         const u32 start = number * tile_points;
         tile.move_to(job.first + start, number == first_tile);
@@ -103,6 +104,6 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
     for (u32 g = 0; g < groups; g++) {
         const Partial total = add_lanes({runs[g].sum(), first_non_finite}, shared.partials);
         const u32 output = g * group + member;
-        if (has_point() && lane == 0 && output < outputs) job.partials[blockIdx.x * outputs + output] = total;
+        if (has_point() && lane == 0 && output < outputs) job.partials[block * outputs + output] = total;
     }
 }

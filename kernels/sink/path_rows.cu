@@ -43,7 +43,7 @@ struct Job {
     SequenceSource source;
     RowPlan plan;
     Real* out;
-    u64 offset, points, tiles_per_block;
+    u64 offset, points, first_block, tiles_per_block;
 };
 
 // A thread's cells of one slot lie CELLS apart.
@@ -116,7 +116,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     // Its points are `copy`, `copy + COPIES` and so on, in each tile.
     const Sequence sequence(job.source, place.replicate);
     const auto toggle = [&](u32 bit) { return sequence.direction(bit, slot.dimension) ^ (bit ? sequence.direction(bit - 1, slot.dimension) : 0); };
-    u64 index = (job.offset / POINTS + blockIdx.x * job.tiles_per_block) * POINTS;
+    u64 index = (job.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
     Word word = sequence.shift(slot.dimension), toggles[Log2<OWN_POINTS>::value];
     for (u64 gray = gray_code(view, index + copy); gray; gray &= gray - 1) word ^= sequence.direction(trailing_zeros(gray), slot.dimension);
 #pragma unroll

@@ -17,7 +17,7 @@ struct Job {
     SequenceSource source;
     Plan plan;
     Real* out;
-    u64 offset, points, tiles_per_block; // the last is always 1
+    u64 offset, points, first_block, tiles_per_block; // the last is always 1
 };
 
 // The block's points that the request has, counted from its first.
@@ -34,7 +34,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const u32 first_factor = place.index * GROUPS;
     Real* const paths = job.out + place.replicate * job.points * (steps * factors);
     // Where the block's first point lies in the output: before its start, if the offset is not aligned.
-    const i64 start = (i64)blockIdx.x * POINTS - (i64)(job.offset % POINTS), rest = (i64)job.points - start;
+    const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(job.offset % POINTS), rest = (i64)job.points - start;
     const Wanted wanted = {start < 0 ? (int)-start : 0, rest < POINTS ? (int)rest : POINTS};
     const int thread = threadIdx.x % POINT_THREADS, group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
     const Sequence sequence(job.source, place.replicate);

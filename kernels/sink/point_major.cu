@@ -69,7 +69,7 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     const int columns = (int)(job.dimensions << job.log_stride);
     const u64 first_row = (job.offset >> job.log_stride & ~(u64)(job.steps - 1)) + tile * job.steps;
     const i64 start = (i64)((first_row << job.log_stride) - job.offset) * job.dimensions;
-    const int first_column = (int)(blockIdx.x * THREADS * LANES) - (int)lead(out, start);
+    const int first_column = (int)((job.first_block + blockIdx.x) * THREADS * LANES) - (int)lead(out, start);
     if (place.is_spare || first_column >= columns) return;
 
     const Lookup lookup = stage<THREADS>(job.lookup);

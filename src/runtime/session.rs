@@ -41,9 +41,10 @@ impl Deref for Session {
     }
 }
 
+/// The blocks that a kernel wants on two axes, which may be more than one launch can have.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    pub blocks: [u32; 3],
+    pub blocks: [u64; 2],
     pub threads: u32,
 }
 
@@ -149,23 +150,33 @@ impl Session {
 
     /// Queues a kernel, and keeps its tables until it has run. The context is current.
     ///
+    /// A first axis that is too long takes several launches, so `job` makes each one's argument from
+    /// the number of its first block. The third axis takes what the second cannot.
+    ///
     /// # Safety
-    /// `job` is the kernel's one argument, and all else that it points to outlives the run.
-    pub unsafe fn launch<J>(&self, launch: &Launch, mut job: J) -> Result<()> {
-        let Launch { function, grid: Grid { blocks: [x, y, z], threads }, stream, tables } =
+    /// `job` gives the kernel's one argument, and all else that it points to outlives the run.
+    pub unsafe fn launch<J>(&self, launch: &Launch, job: impl Fn(u64) -> J) -> Result<()> {
+        let Launch { function, grid: Grid { blocks: [first, second], threads }, stream, tables } =
             *launch;
         let is_capturing = self.is_capturing(stream)?;
-        let mut arguments = [(&raw mut job).cast::<c_void>()];
-        let (arguments, extra) = (arguments.as_mut_ptr(), std::ptr::null_mut());
-        // SAFETY: the caller vouches for the job, which the driver copies before it returns.
-        self.driver.call("launch a kernel", |api| unsafe {
-            (api.launch)(function, x, y, z, threads, 1, 1, 0, stream, arguments, extra)
-        })?;
+        let z = second.div_ceil(self.limits.grid[1].into());
+        let (y, z) = (second.div_ceil(z) as u32, z as u32);
+        // HIP counts an axis's threads in 32 bits.
+        let most = self.limits.grid[0].min(u32::MAX / threads);
+        let queued = (0..first).step_by(most as usize).try_for_each(|first_block| {
+            let (x, mut job) = ((first - first_block).min(most.into()) as u32, job(first_block));
+            let mut arguments = [(&raw mut job).cast::<c_void>()];
+            let (arguments, extra) = (arguments.as_mut_ptr(), std::ptr::null_mut());
+            // SAFETY: the caller vouches for the job, which the driver copies before it returns.
+            self.driver.call("launch a kernel", |api| unsafe {
+                (api.launch)(function, x, y, z, threads, 1, 1, 0, stream, arguments, extra)
+            })
+        });
         if is_capturing {
             tables.iter().for_each(|table| table.keep_for_graph());
-            return Ok(());
+            return queued;
         }
-        self.in_flight.hold_tables(stream, tables)
+        queued.and(self.in_flight.hold_tables(stream, tables))
     }
 
     /// Keeps `buffer` until the fill just queued on `stream` has written it.

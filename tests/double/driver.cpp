@@ -2,8 +2,8 @@
 //
 // Work stays queued until something waits for it, and freed memory is spoilt, so a table that is
 // freed too early gives wrong values. Captures end as NVIDIA's driver ends them, and failures stay
-// in hipGetLastError as in ROCm 7. Device 0 is like a small NVIDIA card. Device 1 has a grid whose
-// second axis is so short that launches need the third.
+// in hipGetLastError as in ROCm 7. Device 0 is like a small NVIDIA card. Device 1 has so tiny a
+// grid that every kernel needs several launches, and the third axis.
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -65,7 +65,7 @@ bool ends_a_capture() {
 
 int attribute(int* out, int device, int which, const int (&numbers)[6]) {
     // Multiprocessors, grid, capability, memory pools.
-    int values[2][6] = {{2, 0x7fffffff, 65535, 9, 0, 1}, {1, 0x7fffffff, 3, 9, 0, 1}};
+    int values[2][6] = {{2, 0x7fffffff, 65535, 9, 0, 1}, {1, 2, 3, 9, 0, 1}};
     if (const char* capability = getenv("DOUBLE_CAPABILITY")) values[device][3] = atoi(capability) / 10, values[device][4] = atoi(capability) % 10;
     for (int k = 0; k < 6; k++)
         if (numbers[k] == which) return *out = values[device][k], OK;
@@ -270,7 +270,7 @@ BOTH(cuModuleGetFunction, hipModuleGetFunction, (Kernel** out, void* module, con
 BOTH(cuLaunchKernel, hipModuleLaunchKernel,
      (Kernel* kernel, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared, void* stream, void** arguments, void** extra),
      (kernel, x, y, z, threads, threads_y, threads_z, shared, stream, arguments, extra)) {
-    if (!x || !y || y > (device ? 3u : 65535u) || !threads || threads > MAX_THREADS) return INVALID;
+    if (!x || !y || (device && x > 2) || y > (device ? 3u : 65535u) || !threads || threads > MAX_THREADS) return INVALID;
     const std::vector<char> argument((char*)arguments[0], (char*)arguments[0] + kernel->argument_size());
     return enqueue(stream, [=] { run_grid(kernel, {x, y, z}, threads, argument.data()); });
 }

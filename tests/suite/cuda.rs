@@ -5,13 +5,15 @@ use std::{ptr::null_mut, sync::atomic::Ordering::SeqCst};
 
 use cudarc::driver::sys::*;
 use quasirand::{
-    Brownian, Construction, Device, Distribution, Generator, Layout, Scramble, Sobol, Width,
+    Brownian, Construction, Device, Distribution, Draw, Generator, Layout, MultivariateNormal,
+    Scramble, Sobol, Width,
 };
 
 use crate::suite::{Backend, Test, guest::Gate, queued::on_cpu};
 
 pub const TESTS: &[Test] = &[
     ("more_than_2_to_32_values", more_than_2_to_32_values),
+    ("guest::most_of_the_card", most_of_the_card),
     ("graph_capture", graph_capture),
     ("guest::first_free_harms_no_work", first_free_harms_no_work),
     ("callers_context_and_stream", callers_context_and_stream),
@@ -57,6 +59,48 @@ fn more_than_2_to_32_values(Backend { device, .. }: &Backend) {
         on(&Device::cpu()).fill(Distribution::Raw, &mut expected).unwrap();
         assert!(buffer.to_vec().unwrap() == expected, "{dimensions} dimensions, {layout:?}");
     }
+}
+
+/// Each kernel writes the first, middle and last values of a fill of four fifths of free memory.
+fn most_of_the_card(_: &Backend) {
+    const SAMPLE: usize = 1000;
+    let (context, _) = new_context();
+    let (mut free, mut total, mut address) = (0, 0, 0);
+    cuda!(cuMemGetInfo_v2(&mut free, &mut total));
+    let points = (free / 5 * 4 / (8 * 4)).min(1 << 32);
+    cuda!(cuMemAlloc_v2(&mut address, points * 8 * 4));
+    let covariance = Vec::from_iter(
+        (0..8).map(|i| [0, 1, 2, 3, 4, 5, 6, 7].map(|j| 0.5f64.powi(i32::abs(i - j)))),
+    );
+    let normal = MultivariateNormal::new(&[1.0; 8], &covariance).unwrap();
+    let pca = Brownian::new(&[1.0], 8, Construction::Pca).unwrap();
+    let sobol = Sobol::new(8).unwrap().scrambled(Scramble::Owen, 1, 0);
+    for draw in [Draw::from(&normal), Draw::from(&pca), Distribution::Uniform.into()] {
+        for layout in [Layout::PointMajor, Layout::DimensionMajor] {
+            let on = |device| Generator::new(&sobol, &device).unwrap().with_layout(layout);
+            cuda!(cuMemsetD32_v2(address, u32::MAX, points * 8));
+            let gpu = on(Device::current_gpu().unwrap());
+            // SAFETY: the memory is of the generator's context, and is read only after a wait.
+            unsafe { gpu.fill_pointer_at(0, draw, address as *mut f32, points * 8) }.unwrap();
+            for first in [0, points / 2, points - SAMPLE] {
+                let (mut expected, mut actual) = ([0f32; 8 * SAMPLE], [0f32; 8 * SAMPLE]);
+                on(Device::cpu()).fill_at(first as u64, draw, &mut expected).unwrap();
+                for (row, part) in actual.chunks_mut(SAMPLE).enumerate() {
+                    let at = match layout {
+                        Layout::PointMajor => first * 8 + row * SAMPLE,
+                        _ => row * points + first,
+                    };
+                    cuda!(cuMemcpyDtoH_v2(
+                        part.as_mut_ptr().cast(),
+                        address + 4 * at as u64,
+                        4 * SAMPLE
+                    ));
+                }
+                assert!(actual == expected, "{draw:?} {layout:?} from point {first} of {points}");
+            }
+        }
+    }
+    cuda!(cuCtxDestroy_v2(context));
 }
 
 fn graph_capture(_: &Backend) {

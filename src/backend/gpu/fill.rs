@@ -30,6 +30,7 @@ struct FillJob {
     out: Address,
     offset: u64,
     points: u64,
+    first_block: u64,
     tiles: u64,
     parameters: [u64; 4],
     lookup: LookupSource,
@@ -81,12 +82,13 @@ impl<'a> Fill<'a> {
             (Some(lookup), Some((_, copy))) => loaded.kernel.staging.source(lookup, copy.address()),
             _ => LookupSource::default(),
         };
-        let arguments = FillJob {
+        let arguments = |first_block| FillJob {
             // A map that needs the normal's nodes has them as its lookup.
             source: self.table.source(job.replicates, 0),
             out,
             offset: request.offset,
             points: request.points as u64,
+            first_block,
             tiles: plan.tiles,
             parameters: self.map.parameters,
             lookup,

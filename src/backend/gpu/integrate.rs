@@ -94,6 +94,7 @@ struct IntegrateJob<C> {
     parameters: Address,
     partials: Address,
     first: u64,
+    first_block: u64,
     points: u32,
     tiles: u32,
     tiles_per_block: u32,
@@ -214,7 +215,7 @@ impl Fused {
         &self,
         points: &Range<u64>,
         spill_bytes: usize,
-        coordinates: impl FnOnce(Address) -> C,
+        coordinates: impl Fn(Address) -> C,
     ) -> Result<Vec<Partial>> {
         let session = &self.card.session;
         let count = (points.end - points.start) as u32;
@@ -229,17 +230,18 @@ impl Fused {
         let threads = self.kernel.tile.threads() as u32;
         let launch = Launch {
             function: self.function,
-            grid: Grid { blocks: [all_blocks as u32, 1, 1], threads },
+            grid: Grid { blocks: [all_blocks as u64, 1], threads },
             stream: session.stream,
             tables: &Vec::from_iter(self.tables.iter().chain(&spill)),
         };
         let mut results = vec![Partial::default(); all_blocks * self.outputs()];
         session.with_staging(|partials| {
-            let job = IntegrateJob {
+            let job = |first_block| IntegrateJob {
                 replicates: self.words,
                 parameters: self.parameters,
                 partials,
                 first: points.start,
+                first_block,
                 points: count,
                 tiles,
                 tiles_per_block,

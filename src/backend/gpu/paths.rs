@@ -6,7 +6,6 @@ use super::{
     device_plan::{DevicePlan, PlanView},
     device_table::{DeviceTable, SequenceSource},
     path_kernel::PathKernel,
-    plan::grid,
     row_kernel::RowKernel,
     source::Kernel,
 };
@@ -16,7 +15,7 @@ use crate::{
     error::Result,
     runtime::{
         api::{Address, Handle},
-        session::Launch,
+        session::{Grid, Launch},
     },
     sink::request::Layout,
 };
@@ -34,6 +33,7 @@ struct PathJob {
     out: Address,
     offset: u64,
     points: u64,
+    first_block: u64,
     tiles_per_block: u64,
 }
 
@@ -99,14 +99,15 @@ impl<'a> Paths<'a> {
         let tiles_per_block =
             (tiles * replicates).div_ceil(enough_blocks).min(shape.most_tiles_per_block);
         let blocks = [tiles.div_ceil(tiles_per_block), shape.blocks_per_point as u64 * replicates];
-        let grid = grid(&session.limits, blocks, shape.threads as u32);
+        let grid = Grid { blocks, threads: shape.threads as u32 };
         let launch = Launch { function, grid, stream, tables: &[&table.rows, &self.plan.memory] };
-        let arguments = PathJob {
+        let arguments = |first_block| PathJob {
             source: table.source(job.replicates, self.nodes),
             plan: self.plan.view,
             out,
             offset,
             points,
+            first_block,
             tiles_per_block,
         };
         // SAFETY: the caller vouches for `out`.

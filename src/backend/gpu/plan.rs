@@ -50,14 +50,6 @@ pub fn best_steps(fill: &FillKernel) -> u64 {
     }
 }
 
-/// The third axis takes what the second cannot. The first is cut short only beyond any fill that
-/// a card's memory holds; HIP bounds its threads too.
-pub fn grid(limits: &Limits, [first, second]: [u64; 2], threads: u32) -> Grid {
-    let layers = second.div_ceil(limits.grid[1].into());
-    let first = first.min(limits.grid[0].min(u32::MAX / threads).into());
-    Grid { blocks: [first, second.div_ceil(layers), layers].map(|blocks| blocks as u32), threads }
-}
-
 /// Plans a request with at least one point, for each of `replicates`, for output at `address`.
 pub fn plan(
     limits: &Limits,
@@ -105,10 +97,5 @@ pub fn plan(
             ([(columns + lead).div_ceil(band), tiles * replicates], stride, steps, tiles)
         }
     };
-    Plan {
-        grid: grid(limits, blocks, threads),
-        log_stride: stride.ilog2(),
-        steps: steps as u32,
-        tiles,
-    }
+    Plan { grid: Grid { blocks, threads }, log_stride: stride.ilog2(), steps: steps as u32, tiles }
 }
