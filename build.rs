@@ -1,17 +1,12 @@
 //! Expands Joe and Kuo's text into the Sobol32 table, and gives Rust the kernels' constants.
 
-#[path = "src/recipe/directions"]
+#[path = "src/recipe/directions/record.rs"]
 #[allow(dead_code, reason = "the library uses the rest")]
-mod directions {
-    pub mod joe_kuo;
-    mod number;
-    mod record;
-    pub mod rows;
-}
+mod record;
 
 use std::{env, error::Error, fs, path::PathBuf};
 
-use directions::{joe_kuo, rows::rows};
+use record::Polynomial;
 
 const DIRECTIONS: &str = "sobol_tables/new-joe-kuo-6.21201";
 const CONSTANTS: &str = "kernels/quasirand/constants.h";
@@ -21,7 +16,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed={CONSTANTS}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
-    let records = joe_kuo::parse(rows(&fs::read_to_string(DIRECTIONS)?))?;
+    let mut records = vec![record::first()];
+    // After the columns' names, each line is `d s a m_1 .. m_s`.
+    for line in fs::read_to_string(DIRECTIONS)?.lines().skip(1) {
+        let row: Vec<u128> = line.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+        let polynomial = Polynomial { degree: row[1] as usize, coefficients: row[2] as u32 };
+        records.push(record::new(polynomial, &row[3..])?);
+    }
     fs::write(out.join("sobol32.bin"), records.as_flattened())?;
 
     let header = fs::read_to_string(CONSTANTS)?;

@@ -77,3 +77,15 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The start of a user's text, for a message. Characters that a terminal would obey are spelt out.
+#[doc(hidden)]
+pub fn excerpt(text: &str) -> String {
+    const SHOWN: usize = 40;
+    let spelt = |c: char| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    let rest = if text.chars().nth(SHOWN).is_some() { "..." } else { "" };
+    format!("`{}{rest}`", String::from_iter(text.chars().take(SHOWN).map(spelt)))
+}

@@ -32,6 +32,7 @@ mod lock;
 mod math;
 mod recent;
 mod runtime;
+mod sheet;
 mod simd;
 mod system;
 mod threads;
@@ -86,6 +87,7 @@ pub use words::{points::Points, view::DeviceView};
 pub use {
     draw::OwnedDraw,
     element::Dtype,
+    error::excerpt,
     generator::Target,
     integrate::{
         batch::{Batch, Evaluator},
@@ -98,6 +100,7 @@ pub use {
         vendor::VendorDistribution,
     },
     runtime::{memory::Allocation, vendor::Vendor},
+    sheet::{Line, Sheet},
     sink::{
         request::Request,
         sum::{NonFinite, Sum},

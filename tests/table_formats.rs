@@ -40,8 +40,11 @@ fn every_spelling_of_a_sobol_table_gives_its_points() {
         format!("4 # dimensions\n{JOE_KUO}"),
         format!("# sobol\n{JOE_KUO}"),
         format!("# dnet\n{JOE_KUO}"),
-        format!("2008\n6\n21201\nd s a m_i\n{JOE_KUO}"),
-        format!(",title\n0\n{JOE_KUO}"),
+        format!("4\nd s a m_i\n{JOE_KUO}"),
+        format!("\"A stray quote\n{JOE_KUO}"),
+        "\"\",\"d\",\"s\",\"a\",\"m1\",\"m2\",\"m3\"\n\"1\",2,1,0,1,NA,NA\n\"2\",3,2,1,1,1,NA\n\"3\",4,3,1,1,3,7".into(),
+        "d s a m1 m2 m3\n1 2 1 0 1 NA NA\n2 3 2 1 1 1 NA\n3 4 3 1 1 3 7".into(),
+        "d,s,a,m\n2,1,0,1\n3,2,1,\"1, 1\"\n4,3,1,1 3 7".into(),
         M_VALUES.into(),
         ",0,1,2\n0,1,,\n1,1,1.0,\n2,1,3.0,7.0".into(),
         "0,1,2\n1,0,0\n1,1,0\n1,3,7".into(),
@@ -159,6 +162,9 @@ fn a_wrong_file_gives_its_line_and_cause() {
         ("1\n1 2", "line 2: m_2 is 2"),
         ("0 0 0\n2 1 0 1", "line 2: d is 2, but 1 comes next"),
         ("0,2,1,0,1", "line 1: d is 0; if that is a data frame's index"),
+        ("1\n3\n3\n16\n2 1 0 1\n3 2 1 1 3", "line 1: no format explains"),
+        ("title\n\n21201\nd s a m_i\n2 1 0 1", "line 3: no format explains"),
+        ("2\n2008 6\n2 1 0 1", "line 2: no format explains"),
         ("1 1 0 1\n2 2 1 1 1", "line 1: d is 1"),
         ("2 1 0 1 0 1", "line 1: degree 1 needs 1 values"),
         ("2 1 0 1.5e0", "line 1: `1.5e0` is not a whole number"),
@@ -167,12 +173,26 @@ fn a_wrong_file_gives_its_line_and_cause() {
     }
 }
 
+fn from_file(bytes: &[u8]) -> quasirand::Result<DirectionNumbers> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    DirectionNumbers::from_file(&file)
+}
+
+#[test]
+fn utf16_is_read_by_its_mark() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes = Vec::from_iter(format!("\u{feff}{JOE_KUO}").encode_utf16().flat_map(order));
+        assert_eq!(from_file(&bytes).unwrap().dimensions(), 4);
+    }
+}
+
 #[test]
 fn a_byte_that_is_not_utf8_matters_only_in_a_number() {
-    let table = DirectionNumbers::from_bytes(b"# Montr\xe9al\n2 1 0 1 # \xff\n").unwrap();
+    let table = from_file(b"# Montr\xe9al\n2 1 0 1 # \xff\n").unwrap();
     assert_eq!(table.dimensions(), 2);
-    let error = DirectionNumbers::from_bytes(b"2 1 0 1\n3 2 1 1 \xe93").unwrap_err();
-    assert!(error.to_string().starts_with("line 2: "), "{error}");
+    let error = from_file(b"2 1 0 1\n3 2 1 1 \xe93").unwrap_err();
+    assert!(error.to_string().contains("line 2: "), "{error}");
 }
 
 #[test]

@@ -32,9 +32,9 @@ class Recipe(NamedTuple):
     table: bytes | str | None
     """A file's contents. The first release pickled them as text."""
 
-    def build(self) -> _native.Sequence:
+    def build(self, was_stored: bool) -> _native.Sequence:
         table = self.table.encode() if isinstance(self.table, str) else self.table
-        directions = None if table is None else _native.Directions(table)
+        directions = None if table is None else _native.Directions(table, was_stored)
         scramble = (self.scramble, self.seed or 0, self.replicate)
         return _native.Sequence((self.first_dim, self.d), self.bits == 64, scramble, directions)
 
@@ -42,9 +42,9 @@ class Recipe(NamedTuple):
 class Cursor:
     """A sequence, and a position in it."""
 
-    def _start(self, recipe: Recipe, threads: int | None, position: int) -> None:
+    def _start(self, recipe: Recipe, threads: int | None, position: int, was_stored: bool = False) -> None:
         self._recipe, self._threads = recipe, threads
-        self._sequence, self._point = recipe.build(), (recipe.d,)
+        self._sequence, self._point = recipe.build(was_stored), (recipe.d,)
         self._generators: dict[str, _native.Generator] = {}
         self._on_cpu = self._generator("cpu")
         self._sequence.seek(position)
@@ -64,7 +64,7 @@ class Cursor:
         if state["format"] != 1:
             raise ValueError("this Sobol was pickled by a later release of quasirand; upgrade it")
         recipe = Recipe(*(state[field] for field in Recipe._fields))
-        self._start(recipe, state["threads"], state["position"])
+        self._start(recipe, state["threads"], state["position"], was_stored=True)
         for name, value in state.get("attributes", {}).items():
             object.__setattr__(self, name, value)
 

@@ -9,7 +9,7 @@ VERSION: str
 _Batch: TypeAlias = tuple[int, int, int, int]
 
 class Directions:
-    def __init__(self, file: bytes) -> None: ...
+    def __init__(self, file: bytes, was_stored: bool) -> None: ...
 
 class Sequence:
     position: int

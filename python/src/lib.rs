@@ -15,7 +15,7 @@ use pyo3::{
     exceptions::{PyFloatingPointError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError},
     prelude::*,
 };
-use quasirand::{ErrorKind, Scramble, Width};
+use quasirand::{DirectionNumbers, ErrorKind, Scramble, Sheet, Width};
 
 use position::Position;
 
@@ -59,13 +59,14 @@ fn choose<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Result<
 }
 
 #[pyclass(frozen)]
-struct Directions(quasirand::DirectionNumbers);
+struct Directions(DirectionNumbers);
 
 #[pymethods]
 impl Directions {
     #[new]
-    fn new(py: Python, file: &[u8]) -> Result<Self> {
-        Ok(Self(py.detach(|| quasirand::DirectionNumbers::from_bytes(file))?))
+    fn new(py: Python, file: &[u8], was_stored: bool) -> Result<Self> {
+        let read = || DirectionNumbers::from_sheet(&Sheet::new(file)?, was_stored);
+        Ok(Self(py.detach(read)?))
     }
 }
 

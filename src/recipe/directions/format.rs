@@ -15,13 +15,16 @@ use super::{
     rows::{Row, format_name, rows},
     sobol,
 };
+use crate::sheet::Sheet;
 
 /// An interlaced `dnet` file has the longest header.
 const LONGEST_HEADER: usize = 5;
 
-pub fn parse(text: &str) -> Result<Definition, String> {
-    let is_named = |name| format_name(text).is_some_and(|word| word.eq_ignore_ascii_case(name));
-    let rows = rows(text);
+/// The first releases passed over any numbers above Joe and Kuo's rows. A table that `was_stored`
+/// in a pickle must still open, so it keeps that reading.
+pub fn parse(sheet: &Sheet, was_stored: bool) -> Result<Definition, String> {
+    let is_named = |name| format_name(sheet).is_some_and(|word| word.eq_ignore_ascii_case(name));
+    let rows = rows(sheet);
     let header: Vec<u128> =
         rows.clone().map_while(|row| row.lone_number()).take(LONGEST_HEADER).collect();
     let as_joe_kuo = joe_kuo::parse(rows.clone());
@@ -50,7 +53,11 @@ pub fn parse(text: &str) -> Result<Definition, String> {
     // Valid rows of Joe and Kuo's are never valid `m` values, so a comment `# sobol` above them
     // is only a title.
     if as_joe_kuo.is_ok() || is_named("soboljk") {
-        return as_joe_kuo.map(Definition::Sobol);
+        let records = as_joe_kuo?;
+        if !was_stored {
+            joe_kuo::check_header(rows, records.len())?;
+        }
+        return Ok(Definition::Sobol(records));
     }
     if let Some(error) = net_error {
         return Err(format!("{error} (read as a `dnet` file)"));

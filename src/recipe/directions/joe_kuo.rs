@@ -1,15 +1,14 @@
 //! Joe and Kuo's format: a row of `d s a m_1 .. m_s` for each dimension after the first.
-//! build.rs runs this file too, so it and what it imports use nothing else of the crate.
 
 use super::{
     record::{self, MAX_DIMENSIONS, Polynomial, Record},
     rows::{Row, without_padding},
 };
 
-/// Gives a record for each dimension, the implied first included.
+/// Gives a record for each dimension, the implied first included. It passes over a header, which
+/// `check_header` is for.
 pub fn parse<'a>(rows: impl Iterator<Item = Row<'a>>) -> Result<Vec<Record>, String> {
-    let is_preamble = |row: &Row| row.leading_numbers() < 3 || row.lone_number().is_some();
-    let mut rows = rows.skip_while(is_preamble).peekable();
+    let mut rows = rows.skip_while(Row::is_short).peekable();
     // A table that is numbered from 0 gives the first dimension a row of zeros.
     let is_zeros = |row: &Row| row.numbers().is_ok_and(|row| without_padding(&row).is_empty());
     let first_d = if rows.next_if(is_zeros).is_some() { 1 } else { 2 };
@@ -24,10 +23,23 @@ pub fn parse<'a>(rows: impl Iterator<Item = Row<'a>>) -> Result<Vec<Record>, Str
     }
     if records.len() == 1 {
         return Err("no rows of the form `d s a m_1 .. m_s`, nor a `dnet` or `sobol` table, were \
-                    found; the file must be UTF-8 text"
+                    found; the file must be UTF-8 text, or UTF-16 with a byte-order mark"
             .into());
     }
     Ok(records)
+}
+
+/// The one number that may stand above the rows is that of the dimensions which they define. Any
+/// other may belong to a format in which the rows mean something else.
+pub fn check_header<'a>(rows: impl Iterator<Item = Row<'a>>, defined: usize) -> Result<(), String> {
+    let mut header = rows.take_while(Row::is_short).filter(|row| !row.has_words()).peekable();
+    header.next_if(|row| row.lone_number() == Some(defined as u128));
+    header.next().map_or(Ok(()), |row| {
+        Err(row.error(format!(
+            "no format explains this line above Joe and Kuo's rows, which define {defined} \
+             dimensions; if it is only a note, start it with `#`"
+        )))
+    })
 }
 
 fn parse_row(numbers: &[u128], expected_d: u128) -> Result<Record, String> {

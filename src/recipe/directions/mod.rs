@@ -9,15 +9,15 @@ mod record;
 mod rows;
 mod sobol;
 
-use std::{fmt, fs::File, io::Read, path::Path, str::FromStr, sync::Arc};
+use std::{fmt, path::Path, str::FromStr, sync::Arc};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::{
+    error::{Error, Result},
+    sheet::Sheet,
+};
 use definition::Definition;
 pub(crate) use record::MAX_DIMENSIONS;
 use record::Record;
-
-/// More than the longest rows of the largest table need.
-const MAX_BYTES: usize = 64 << 20;
 
 /// A table of direction numbers. The default is Joe and Kuo's `new-joe-kuo-6.21201`.
 ///
@@ -51,29 +51,17 @@ pub fn built_in_vectors(dimension: usize) -> Option<&'static [[u8; 4]; 32]> {
 }
 
 impl DirectionNumbers {
-    /// Reads a table from a UTF-8 file. An error gives the line of a wrong row.
+    /// Reads a table from a text file. An error gives the line of a wrong row.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let in_file = |kind, cause: &dyn fmt::Display| {
-            Error::new(kind, format!("direction numbers in {}: {cause}", path.display()))
-        };
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|cause| in_file(ErrorKind::Io, &cause))?;
-        Self::from_bytes(&bytes).map_err(|cause| in_file(cause.kind(), &cause))
+        let table = Sheet::open(path).and_then(|sheet| Self::from_sheet(&sheet, false));
+        table.map_err(|cause| cause.about(format_args!("direction numbers in {}", path.display())))
     }
 
-    /// Reads a file's contents. Bytes that are not UTF-8 do no harm in a comment or a title.
+    /// `was_stored` says that the sheet comes from a pickle.
     #[doc(hidden)]
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() > MAX_BYTES {
-            return Err(Error::invalid(format!(
-                "a table may take at most {} MiB",
-                MAX_BYTES >> 20
-            )));
-        }
-        let definition = format::parse(&String::from_utf8_lossy(bytes)).map_err(Error::invalid)?;
+    pub fn from_sheet(sheet: &Sheet, was_stored: bool) -> Result<Self> {
+        let definition = format::parse(sheet, was_stored).map_err(Error::invalid)?;
         Ok(Self { definition: Arc::new(definition) })
     }
 
@@ -121,7 +109,7 @@ impl FromStr for DirectionNumbers {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::from_bytes(text.as_bytes())
+        Self::from_sheet(&Sheet::new(text.as_bytes())?, false)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Whole numbers as tables spell them: `3`, `3.0`, `3.000000000000000000e+00` or `2^30`.
 
+use crate::error::excerpt;
+
 /// Up to here, a 64-bit float holds every whole number.
 const EXACT_IN_A_FLOAT: u128 = 1 << 53;
 
@@ -13,10 +15,10 @@ pub enum Fault {
 
 impl Fault {
     pub fn describe(self, field: &str) -> String {
-        let field: String = field.chars().take(40).flat_map(char::escape_debug).collect();
+        let field = excerpt(field);
         match self {
-            Self::NotWhole => format!("`{field}` is not a whole number"),
-            Self::Rounded => format!("`{field}` may have lost digits; save the table as integers"),
+            Self::NotWhole => format!("{field} is not a whole number"),
+            Self::Rounded => format!("{field} may have lost digits; save the table as integers"),
         }
     }
 }

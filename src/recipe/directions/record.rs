@@ -1,4 +1,5 @@
 //! A Sobol dimension as it is stored, and the recurrence that expands it into direction vectors.
+//! build.rs runs this file too, so it uses nothing else of the crate.
 
 /// The most dimensions that a table may define.
 pub const MAX_DIMENSIONS: usize = 100_000;
