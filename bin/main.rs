@@ -4,6 +4,7 @@ mod check;
 mod count;
 mod devices;
 mod dtype;
+mod files;
 mod generate;
 mod plot;
 mod sequence;

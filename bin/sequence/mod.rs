@@ -3,7 +3,6 @@
 mod advice;
 mod marginals;
 mod paths;
-mod sheet;
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -106,7 +105,7 @@ pub struct Options {
     /// The most threads that generate and format [default: all]
     #[arg(long, value_name = "N", help_heading = "Running")]
     pub threads: Option<NonZero<usize>>,
-    /// Print no advice and no progress
+    /// Print no advice, no account of the files read, and no progress
     #[arg(short, long, help_heading = "Running")]
     pub quiet: bool,
 }
@@ -174,7 +173,7 @@ impl Options {
         Ok(())
     }
 
-    fn values(&self, dimensions: Option<usize>) -> Result<OwnedDraw> {
+    fn values(&self, dimensions: Option<usize>, available: usize) -> Result<OwnedDraw> {
         let name = match &self.dist {
             _ if !self.columns.is_empty() => {
                 return Ok(OwnedDraw::Marginals(marginals::list(&self.columns)?));
@@ -187,7 +186,7 @@ impl Options {
             DistributionName::Raw => Distribution::Raw,
             DistributionName::Uniform => Distribution::Uniform,
             DistributionName::UniformOpen => Distribution::UniformOpen,
-            DistributionName::Normal => match self.paths.multivariate_normal(mean)? {
+            DistributionName::Normal => match self.paths.multivariate_normal(mean, self.quiet)? {
                 Some(normal) => return Ok(OwnedDraw::Correlated(normal)),
                 None => Distribution::Normal { mean, stddev },
             },
@@ -196,7 +195,9 @@ impl Options {
                 lambda: self.lambda.ok_or("--dist poisson needs --lambda")?,
             },
             DistributionName::Brownian => {
-                return Ok(OwnedDraw::Paths(self.paths.brownian(dimensions)?));
+                return Ok(OwnedDraw::Paths(
+                    self.paths.brownian(dimensions, available, self.quiet)?,
+                ));
             }
         }))
     }
@@ -231,7 +232,8 @@ impl Options {
         };
         // Before anything is sized by the dimensions.
         let expected = dimensions.or(usual_dimensions).map(check_dimensions).transpose()?;
-        let values = self.values(expected)?;
+        let values =
+            self.values(expected, directions.dimensions().saturating_sub(self.first_dim))?;
         let dimensions = dimensions.or(values.draw().dimensions()).or(expected);
         let dimensions = check_dimensions(dimensions.ok_or("give the dimensions with -d")?)?;
         self.check_range(&directions)?;

@@ -1,12 +1,11 @@
 //! The options of paths and correlated normals.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use quasirand::{Brownian, Construction, MultivariateNormal};
 
-use super::sheet;
-use crate::{Result, count};
+use crate::{Result, count, files, note};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ConstructionName {
@@ -54,16 +53,33 @@ impl PathOptions {
         options.into_iter().find(|option| option.1).map(|option| option.0)
     }
 
-    /// `dimensions` says how many equal steps there are, if no file gives the times.
-    pub fn brownian(&self, dimensions: Option<usize>) -> Result<Brownian> {
-        let covariance = self.covariance.as_deref().map(sheet::read).transpose()?;
+    /// `dimensions` says how many equal steps there are, if no file gives the times. The direction
+    /// numbers have `available` ones.
+    pub fn brownian(
+        &self,
+        dimensions: Option<usize>,
+        available: usize,
+        is_quiet: bool,
+    ) -> Result<Brownian> {
+        let covariance = self.covariance(is_quiet)?;
         let factors = covariance.as_ref().map(Vec::len).or(self.factors).unwrap_or(1);
         if let Some(given) = self.factors.filter(|&given| given != factors) {
             return Err(
                 format!("--factors is {given}, but the covariance has {factors} rows").into()
             );
         }
-        let times = self.times(dimensions, factors)?;
+        let times = match &self.times {
+            Some(file) => read_times(file, available, is_quiet)?,
+            None => self.equal_steps(dimensions, factors)?,
+        };
+        if times.len().saturating_mul(factors) > available {
+            return Err(format!(
+                "too many dimensions: {} times of {factors} factors, where the direction numbers \
+                 define {available}",
+                times.len()
+            )
+            .into());
+        }
         let construction = match self.construction.unwrap_or(ConstructionName::Bridge) {
             ConstructionName::Bridge => Construction::Bridge,
             ConstructionName::Steps => Construction::Steps,
@@ -77,21 +93,27 @@ impl PathOptions {
     }
 
     /// `None` without a covariance.
-    pub fn multivariate_normal(&self, mean: f64) -> Result<Option<MultivariateNormal>> {
-        let Some(file) = &self.covariance else { return Ok(None) };
-        let covariance = sheet::read(file)?;
+    pub fn multivariate_normal(
+        &self,
+        mean: f64,
+        is_quiet: bool,
+    ) -> Result<Option<MultivariateNormal>> {
+        let Some(covariance) = self.covariance(is_quiet)? else { return Ok(None) };
         Ok(Some(MultivariateNormal::new(&vec![mean; covariance.len()], &covariance)?))
     }
 
-    fn times(&self, dimensions: Option<usize>, factors: usize) -> Result<Vec<f64>> {
-        if let Some(file) = &self.times {
-            let rows = sheet::read(file)?;
-            if rows.len() > 1 && rows.iter().any(|row| row.len() > 1) {
-                let advice = "write one row or one column, and decimals with a point";
-                return Err(format!("{} holds a table of times; {advice}", file.display()).into());
-            }
-            return Ok(rows.concat());
+    fn covariance(&self, is_quiet: bool) -> Result<Option<Vec<Vec<f64>>>> {
+        let Some(file) = &self.covariance else { return Ok(None) };
+        let rows = files::covariance::read(file)?;
+        let (size, first, last) = (rows.len(), rows[0][0], rows[rows.len() - 1][rows.len() - 1]);
+        if !is_quiet {
+            let file = file.display();
+            note(format_args!("{file}: {size} by {size}, with variances from {first} to {last}"));
         }
+        Ok(Some(rows))
+    }
+
+    fn equal_steps(&self, dimensions: Option<usize>, factors: usize) -> Result<Vec<f64>> {
         let dimensions =
             dimensions.ok_or("give the dimensions with -d, or the times with --times")?;
         if !dimensions.is_multiple_of(factors) {
@@ -106,4 +128,17 @@ impl PathOptions {
         }
         Ok((1..=steps).map(|step| horizon * (step as f64 / steps as f64)).collect())
     }
+}
+
+/// Says what was read, since a header `0` cannot be told from a time.
+fn read_times(file: &Path, most: usize, is_quiet: bool) -> Result<Vec<f64>> {
+    let times = files::times::read(file, most)?;
+    match times[..] {
+        _ if is_quiet => {}
+        [first, .., last] => {
+            note(format_args!("{}: {} times, from {first} to {last}", file.display(), times.len()));
+        }
+        _ => note(format_args!("{}: 1 time, {}", file.display(), times[0])),
+    }
+    Ok(times)
 }

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{
-    covariance::Mixing,
+    covariance::{MAX_SIZE, Mixing},
     node,
     plan::{Output, Plan},
 };
@@ -29,6 +29,9 @@ pub struct MultivariateNormal {
 }
 
 impl MultivariateNormal {
+    /// The most rows that a covariance may have.
+    pub const MAX_VARIABLES: usize = MAX_SIZE;
+
     /// The covariance is given by its rows, of which it may have up to 1,024. It must be symmetric
     /// and positive semi-definite up to rounding, so a singular one is fine.
     pub fn new(mean: &[f64], covariance: &[impl AsRef<[f64]>]) -> Result<Self> {

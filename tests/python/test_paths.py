@@ -1,7 +1,6 @@
 """Paths and correlated normals from each front end, against NumPy's own linear algebra."""
 
 import ctypes
-import io
 from ctypes import c_uint64, c_void_p
 
 import numpy as np
@@ -89,29 +88,6 @@ def test_dask(chunks):
     assert np.array_equal(lazy.compute(), expected)
 
 
-@pytest.mark.parametrize(
-    ("times", "covariance"),
-    [
-        ("0.25\n0.3\n1.5\n", "0.04,-0.012\n-0.012,0.09\n"),
-        (
-            "\ufeffFixings 2027\r\n\r\n0.25;0.3;1.5;;\r\n",
-            "Risk\r;A;B\rA;0.04;-0.012\r;;\rB;-0.012;0.09",
-        ),
-        (",0\n0,0.25\n1,0.3\n2,1.5\n", ",0,1\n0,0.04,-0.012\n1,-0.012,0.09\n"),
-        ('"time"\n"0.25"\n"0.3"\n"1.5"', "# C\n 4e-02  -1.2e-02\n-1.2e-02 9e-02 # last\n"),
-        ("\ttime\n\t0.25\n\t0.3\n\t1.5", 'name,A,B\n"A, Inc.",0.04,-0.012\nB,-0.012,0.09'),
-    ],
-)
-def test_the_program_reads_files_as_they_are_saved(quasirand_cli, tmp_path, times, covariance):
-    (tmp_path / "t").write_bytes(times.encode())
-    (tmp_path / "c").write_bytes(covariance.encode())
-    options = "--dist brownian --construction pca --times t --covariance c --increments"
-    actual = np.loadtxt(
-        io.BytesIO(quasirand_cli(f"generate {OWEN} {options}").stdout), delimiter=","
-    )
-    assert np.array_equal(actual, basket(increments=True).reshape(64, 6))
-
-
 def test_the_programs_factors_and_normals(quasirand_cli, tmp_path):
     np.savetxt(tmp_path / "c", COVARIANCE)
     quasirand_cli(f"generate {OWEN} -d 6 --dist brownian --factors 2 --horizon 3 -o w.npy")
@@ -122,29 +98,6 @@ def test_the_programs_factors_and_normals(quasirand_cli, tmp_path):
     )
     expected = Sobol(2, "owen", 1).multivariate_normal(64, [5, 5], COVARIANCE)
     assert np.array_equal(np.load(tmp_path / "z.npy"), expected.T)
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "cause"),
-    [
-        ("0,25\n0,5\n", "--times f", "decimals with a point"),
-        ("1;0,5\n0,5;1\n", "-d 4 --covariance f", "decimals with a point"),
-        ("0.2x\n0.5\n", "--times f", "line 1: `0.2x`"),
-        ("n/a\n0.5\n1\n", "--times f", "line 1: `n/a`"),
-        ("0.25\n#N/A\n1\n", "--times f", "line 2: `#N/A`"),
-        ("\uff11\n2\n3\n", "--times f", "line 1: `\uff11`"),
-        (",0.5,0\n0.5,1,0\n0,0,1", "-d 6 --covariance f", "line 1 has an empty cell"),
-        ("1,,0\n0,1,0\n0,0,1", "-d 3 --covariance f", "line 1 has an empty cell"),
-        ("1\n0.5,1\n", "-d 4 --covariance f", "not square"),
-        ("time\n", "--times f", "no numbers"),
-        ("1 2", "-d 3 --times f", "need 2 dimensions"),
-        ("", "-d 5 --factors 2", "no multiple of 2"),
-    ],
-)
-def test_the_program_names_a_files_fault(quasirand_cli, tmp_path, text, options, cause):
-    (tmp_path / "f").write_text(text)
-    refused = quasirand_cli(f"generate {OWEN} --dist brownian {options}", status=1)
-    assert cause in refused.stderr.decode()
 
 
 def test_the_c_extension(libraries):

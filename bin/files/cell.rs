@@ -1,0 +1,50 @@
+//! What one cell of a sheet may be: a number, a name, or what is left of a lost value.
+
+/// What stands in for a lost value, besides a spreadsheet's errors.
+const MISSING: [&str; 10] =
+    ["\"\"", "n/a", "na", "n.a.", "<na>", "nan", "null", "none", "missing", "tbd"];
+
+/// A finite number, with a decimal point or a decimal comma.
+pub fn number(cell: &str) -> Option<f64> {
+    let plain = || cell.replacen(',', ".", 1).replace('\u{2212}', "-").parse();
+    cell.parse().or_else(|_| plain()).ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Whether its comma may part thousands, as in `1,250`, but not in `0,125` or `1,25`.
+pub fn may_have_thousands(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(before, after)| {
+        (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3
+    })
+}
+
+pub fn is_missing(cell: &str) -> bool {
+    is_spreadsheet_error(cell) || MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
+}
+
+/// Such as `#N/A`, `#SPILL!`, the German `#NV`, or the `###` of a narrow column.
+pub fn is_spreadsheet_error(word: &str) -> bool {
+    let Some(rest) = word.strip_prefix('#') else { return false };
+    let is_capitals = rest.starts_with(char::is_alphabetic) && !rest.contains(char::is_lowercase);
+    (is_capitals && (rest.starts_with('N') || rest.ends_with(['!', '?']) || rest.contains('_')))
+        || ((2..12).contains(&rest.len()) && rest.bytes().all(|byte| byte == b'#'))
+}
+
+/// Whether text where a number could stand may have been meant as one: `#N/A`, `-`, `1Y`, `O.25`.
+pub fn may_be_a_value(cell: &str) -> bool {
+    let mistyped = cell.replace(['O', 'o'], "0").replace(['I', 'l'], "1");
+    let has_fraction = cell.split('.').skip(1).any(|part| part.starts_with(char::is_numeric));
+    let is_one_word = !cell.contains(' ');
+    !cell.is_empty()
+        && (is_missing(cell)
+            || !cell.contains(char::is_alphabetic)
+            || cell.starts_with(char::is_numeric)
+            || (is_one_word && has_fraction)
+            || (cell.contains(char::is_numeric) && number(&mistyped).is_some()))
+}
+
+/// Whether they are 0, 1, 2 and so on, as pandas numbers rows and columns, or from 1, as R does.
+pub fn count_up<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let count_from =
+        |first: usize| cells.clone().zip(first..).all(|(cell, k)| cell.parse() == Ok(k));
+    count_from(0) || count_from(1)
+}

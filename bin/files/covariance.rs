@@ -1,0 +1,106 @@
+//! `--covariance`: a square table, whose rows and columns may have names.
+
+use std::{collections::HashSet, path::Path};
+
+use quasirand::{MultivariateNormal, Sheet, excerpt};
+
+use super::{
+    Result, cell,
+    grid::{Grid, Row},
+};
+
+const MOST_ROWS: usize = MultivariateNormal::MAX_VARIABLES;
+
+/// Its rows, in the order of its columns.
+pub fn read(path: &Path) -> crate::Result<Vec<Vec<f64>>> {
+    super::read(path, parse)
+}
+
+fn parse(sheet: &Sheet) -> Result<Vec<Vec<f64>>> {
+    let too_many = format!("a covariance has at most {MOST_ROWS} rows");
+    let grid = Grid::new(sheet, MOST_ROWS * MOST_ROWS, &too_many)?;
+    let (first, rest) = (&grid.body[0], &grid.body[1..]);
+    let width = grid.width();
+    let as_numbers = square(grid.names(), &grid.body, width);
+    // Only the table's shape tells whether a first row such as `0,1` or `,7203,6758` holds names.
+    if as_numbers.is_ok() || rest.is_empty() || !may_be_names(first, rest.len()) {
+        // A row of lost values would be taken for text, and the rest would then not be square.
+        let is_lost = |row: &&Row| row.width() == width && cell::is_missing(row.cell(width - 1));
+        let lost = grid.above.iter().chain(&grid.below).find(is_lost);
+        return match lost {
+            Some(row)
+                if row.filled().skip(1).all(cell::is_missing)
+                    && (width > 1 || as_numbers.is_err()) =>
+            {
+                Err(row.refuse(width - 1))
+            }
+            _ => as_numbers,
+        };
+    }
+    square(Some(first), rest, width).or_else(|cause| grid.names().map_or(Err(cause), |_| as_numbers))
+}
+
+/// Whether it ends in `count` different names. A number is one if it is whole, or after a word: a
+/// symmetric table whose first cell is lost would otherwise pass for one with names.
+fn may_be_names(row: &Row, count: usize) -> bool {
+    let Some((corner, names)) =
+        row.width().checked_sub(count).map(|at| row.cells[..row.width()].split_at(at))
+    else {
+        return false;
+    };
+    let is_word = |cell: &&str| !cell.is_empty() && !cell::may_be_a_value(cell);
+    let is_name = |cell: &&str| {
+        !cell.is_empty() && (cell::number(cell).is_none() || cell.parse::<u64>().is_ok())
+    };
+    HashSet::<_>::from_iter(names).len() == count
+        && corner.iter().all(|cell| cell.is_empty() || is_word(cell))
+        && (corner.iter().any(is_word) || names.iter().all(is_name))
+}
+
+/// The last columns of `rows`, one for each. Any before those must hold labels.
+fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Vec<Vec<f64>>> {
+    let size = rows.len();
+    let not_square = |row: &Row| {
+        let count = row.filled().filter(|cell| cell::number(cell).is_some()).count();
+        format!("it is not square: it has {size} rows, but line {} has {count} numbers", row.line)
+    };
+    if let Some(row) = rows.iter().find(|row| row.cells.len() < width.max(size)) {
+        return Err(not_square(row));
+    }
+    let labels = width.checked_sub(size).ok_or_else(|| not_square(&rows[0]))?;
+    let names = header.and_then(|row| row.cells.get(row.width().checked_sub(size)?..row.width()));
+    let mut order = Vec::from_iter(0..size);
+    for column in 0..labels {
+        let cells = Vec::from_iter(rows.iter().map(|row| row.cell(column)));
+        let row_of = |name| cells.iter().position(|cell| cell == name);
+        let matched = names.and_then(|names| names.iter().map(row_of).collect::<Option<Vec<_>>>());
+        if let Some(row) = rows.iter().find(|row| row.cell(column).is_empty()) {
+            return Err(row.refuse(column));
+        } else if let Some(matched) =
+            matched.filter(|rows| HashSet::<_>::from_iter(rows).len() == size)
+        {
+            order = matched;
+        } else if !cell::count_up(cells.iter().copied()) || (size == 1 && header.is_none()) {
+            if let Some(row) = rows.iter().find(|row| cell::number(row.cell(column)).is_some()) {
+                return Err(not_square(row));
+            }
+            check_order(&cells, names.unwrap_or_default(), rows)?;
+        }
+    }
+    let numbers = |&row: &usize| (labels..width).map(|column| rows[row].number(column)).collect();
+    order.iter().map(numbers).collect()
+}
+
+/// Rows whose labels are not all the columns' names stay in their order. So none may bear the name
+/// of another column.
+fn check_order(labels: &[&str], names: &[&str], rows: &[Row]) -> Result<()> {
+    let is_misplaced = |&k: &usize| labels[k] != names[k] && names.contains(&labels[k]);
+    (0..names.len()).find(is_misplaced).map_or(Ok(()), |k| {
+        let (label, name) = (excerpt(labels[k]), excerpt(names[k]));
+        Err(format!(
+            "line {}: the rows' names differ from the columns': this one is {label}, where its \
+             column is {name}",
+            rows[k].line
+        ))
+    })
+}
