@@ -14,7 +14,6 @@ use crate::{
     runtime::api::{Address, DEFAULT_STREAM, Handle},
     sink::request::{Layout, Request},
     sobol::Sobol,
-    threads::Interrupt,
     words::view::DeviceView,
 };
 
@@ -22,7 +21,7 @@ use crate::{
 #[doc(hidden)]
 pub enum Target<'a> {
     /// Aligned memory, for exactly the values.
-    Host(&'a mut [u8], Interrupt<'a>),
+    Host(&'a mut [u8]),
     Device(Address),
     /// Nothing is written, but what a fill needs is made ready.
     Prepare,
@@ -129,8 +128,7 @@ impl Generator {
 
     /// Fills host memory with the next points. A GPU's values come in chunks of 32 MiB.
     pub fn fill<'a, T: Element>(&mut self, draw: impl Into<Draw<'a>>, out: &mut [T]) -> Result<()> {
-        let (len, target) =
-            (out.len(), Target::Host(bytemuck::cast_slice_mut(out), Interrupt::default()));
+        let (len, target) = (out.len(), Target::Host(bytemuck::cast_slice_mut(out)));
         self.position = self.run::<T>(self.position, draw.into(), len, target)?;
         Ok(())
     }
@@ -142,8 +140,7 @@ impl Generator {
         draw: impl Into<Draw<'a>>,
         out: &mut [T],
     ) -> Result<()> {
-        let (len, target) =
-            (out.len(), Target::Host(bytemuck::cast_slice_mut(out), Interrupt::default()));
+        let (len, target) = (out.len(), Target::Host(bytemuck::cast_slice_mut(out)));
         self.run::<T>(offset.into(), draw.into(), len, target).map(drop)
     }
 
@@ -273,7 +270,7 @@ impl Generator {
             Target::Prepare => sequence.prepare(job),
             Target::Device(_) if !device.is_gpu() => Err(needs_gpu()),
             _ if request.points == 0 => Ok(()),
-            Target::Host(out, interrupt) => sequence.fill_host(job, out, interrupt),
+            Target::Host(out) => sequence.fill_host(job, out),
             Target::Device(out) if out == 0 || !out.is_multiple_of(dtype.size() as u64) => {
                 Err(Error::invalid(format!("{out:#x} is no aligned address for {dtype}")))
             }

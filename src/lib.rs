@@ -28,6 +28,7 @@
 mod constants;
 mod element;
 mod error;
+mod interrupt;
 mod lock;
 mod math;
 mod recent;
@@ -95,6 +96,7 @@ pub use {
         rounds::Rounds,
         source::Source,
     },
+    interrupt::interruptibly,
     map::{
         poisson::{check_lambda, masses as poisson_masses},
         vendor::VendorDistribution,
@@ -105,7 +107,6 @@ pub use {
         request::Request,
         sum::{NonFinite, Sum},
     },
-    threads::Interrupt,
 };
 
 /// Runs the manual's Rust examples.

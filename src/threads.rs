@@ -2,31 +2,14 @@
 
 use std::{panic, sync::Mutex, thread};
 
-use crate::{
-    error::{Error, ErrorKind, Result},
-    lock::lock,
-};
+use crate::{error::Result, lock::lock};
 
-/// Asked on the calling thread between the pieces of a long job, which ends if it gives true. Python
-/// looks for Ctrl-C here.
-#[derive(Clone, Copy, Default)]
-#[doc(hidden)]
-pub struct Interrupt<'a>(pub Option<&'a dyn Fn() -> bool>);
-
-impl Interrupt<'_> {
-    pub(crate) fn check(self) -> Result<()> {
-        match self.0.is_some_and(|is_interrupted| is_interrupted()) {
-            true => Err(Error::new(ErrorKind::Interrupted, "the work was interrupted")),
-            false => Ok(()),
-        }
-    }
-}
-
-/// Runs `work` on every task, on up to `threads` threads with the caller's among them.
+/// Runs `work` on every task, on up to `threads` threads with the caller's among them. The
+/// caller's calls `go_on` after each of its tasks, and an error from that ends the job.
 pub fn for_each<T>(
     threads: usize,
     tasks: impl Iterator<Item = T> + Send,
-    interrupt: Interrupt,
+    go_on: impl Fn() -> Result<()>,
     work: impl Fn(T) + Sync,
 ) -> Result<()> {
     let tasks = Mutex::new(Some(tasks));
@@ -38,7 +21,7 @@ pub fn for_each<T>(
         let helpers: Vec<_> = (1..threads).map_while(spawn).collect();
         let outcome = std::iter::from_fn(next).try_for_each(|task| {
             work(task);
-            interrupt.check()
+            go_on()
         });
         *lock(&tasks) = None;
         for helper in helpers {

@@ -3,7 +3,7 @@
 use pyo3::{exceptions::PyTypeError, prelude::*};
 use quasirand::{Brownian, Construction, Distribution, Dtype, MultivariateNormal, OwnedDraw};
 
-use crate::{Result, Sequence, choose};
+use crate::{Result, Sequence, choose, signals::detach};
 
 /// NumPy's names for the types.
 pub const DTYPES: [(&str, Dtype); 12] = [
@@ -85,7 +85,7 @@ impl Draw {
             ("pca", Construction::Pca),
         ];
         let construction = choose("construction", construction, &constructions)?;
-        let levels = py.detach(|| match covariance {
+        let levels = detach(py, || match covariance {
             None => Brownian::new(&times, factors, construction),
             Some(covariance) => Brownian::with_covariance(&times, &covariance, construction),
         })?;
@@ -94,6 +94,6 @@ impl Draw {
 
     #[staticmethod]
     fn multivariate_normal(py: Python, mean: Vec<f64>, covariance: Vec<Vec<f64>>) -> Result<Self> {
-        Ok(Self(OwnedDraw::Correlated(py.detach(|| MultivariateNormal::new(&mean, &covariance))?)))
+        Ok(Self(OwnedDraw::Correlated(detach(py, || MultivariateNormal::new(&mean, &covariance))?)))
     }
 }

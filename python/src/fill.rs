@@ -1,22 +1,17 @@
 //! Fills of memory that Python owns.
 
-use std::{
-    cell::Cell,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use pyo3::{buffer::PyUntypedBuffer, prelude::*, sync::PyOnceLock, types::PyTuple};
-use quasirand::{Dtype, Interrupt, Layout, Target};
+use quasirand::{Dtype, Layout, Target};
 
 use crate::{
     Device, Result, Sequence,
     draw::{Draw, name_of},
     position::Position,
+    signals::detach,
 };
 
-/// How often a long draw takes the GIL, to let Python handle Ctrl-C.
-const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 /// So many values take microseconds, for which it does not pay to let other threads run.
 const FEW_VALUES: usize = 4096;
 
@@ -63,15 +58,10 @@ impl Generator {
         if offset.is_none() {
             // An empty fill refuses a bad draw before it takes points that another thread may want.
             let nothing = Out(0, 0, false, None);
-            py.detach(|| fill(generator.clone(), 0, draw, dtype, nothing, Interrupt::default()))?;
+            detach(py, || fill(generator.clone(), 0, draw, dtype, nothing))?;
         }
         self.position.with_points(generator.sobol(), offset, points, |offset| {
-            py.detach(|| {
-                let signals = Signals::default();
-                let interrupt = Interrupt(Some(&|| signals.has_raised()));
-                let filled = fill(generator.clone(), offset, draw, dtype, out, interrupt);
-                signals.raised.take().map_or_else(|| Ok(filled?), |raised| Err(raised.into()))
-            })
+            detach(py, || fill(generator.clone(), offset, draw, dtype, out))
         })
     }
 
@@ -105,14 +95,8 @@ impl Generator {
             Out(buffer.buf_ptr().expose_provenance(), points * sobol.dimensions(), false, None);
         buffer.release(py);
         self.position.with_points(sobol, offset, points, |offset| {
-            Ok(fill(
-                self.generator.clone(),
-                offset,
-                draw.0.draw(),
-                dtype,
-                out,
-                Interrupt::default(),
-            )?)
+            let fill = || fill(self.generator.clone(), offset, draw.0.draw(), dtype, out);
+            Ok(fill()?)
         })?;
         Ok(Some(array))
     }
@@ -132,26 +116,6 @@ fn empty_array<'py>(shape: &Bound<'py, PyTuple>, dtype: Dtype) -> PyResult<Bound
     if dtype == Dtype::F64 { empty.call1((shape,)) } else { empty.call1((shape, name_of(dtype))) }
 }
 
-/// Runs Python's signal handlers now and then, and keeps what one raises.
-#[derive(Default)]
-struct Signals {
-    last_look: Cell<Option<Instant>>,
-    raised: Cell<Option<PyErr>>,
-}
-
-impl Signals {
-    fn has_raised(&self) -> bool {
-        let now = Instant::now();
-        let last_look = self.last_look.get().unwrap_or(now);
-        let is_due = now - last_look >= SIGNAL_PERIOD;
-        self.last_look.set(Some(if is_due { now } else { last_look }));
-        is_due
-            && Python::attach(|py| py.check_signals())
-                .map_err(|error| self.raised.set(Some(error)))
-                .is_err()
-    }
-}
-
 /// The generator of this many replicates, if there is a count.
 pub fn replicated(
     generator: quasirand::Generator,
@@ -169,7 +133,6 @@ pub fn fill(
     draw: quasirand::Draw,
     dtype: Dtype,
     Out(address, len, is_fortran, stream): Out,
-    interrupt: Interrupt,
 ) -> quasirand::Result<()> {
     let mut generator =
         generator.with_layout(if is_fortran { Layout::DimensionMajor } else { Layout::PointMajor });
@@ -179,10 +142,10 @@ pub fn fill(
     // to, and the stream of that array's framework.
     unsafe {
         let target = match stream {
-            _ if len == 0 => Target::Host(&mut [], interrupt),
+            _ if len == 0 => Target::Host(&mut []),
             None => {
                 let out = std::ptr::with_exposed_provenance_mut(address);
-                Target::Host(std::slice::from_raw_parts_mut(out, len * dtype.size()), interrupt)
+                Target::Host(std::slice::from_raw_parts_mut(out, len * dtype.size()))
             }
             Some(stream) => {
                 generator.set_stream(std::ptr::without_provenance_mut(stream));

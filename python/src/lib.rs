@@ -7,6 +7,7 @@ mod fill;
 mod integrate;
 mod marginals;
 mod position;
+mod signals;
 mod xla;
 
 use std::{path::PathBuf, sync::Arc};

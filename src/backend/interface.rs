@@ -9,7 +9,6 @@ use crate::{
     recipe::{replicates::Replicates, scramble::Scramble},
     runtime::api::{Address, Handle},
     sink::request::Request,
-    threads::Interrupt,
     words::{table::Table, view::DeviceView},
 };
 
@@ -55,7 +54,7 @@ pub trait Sequence: Send + Sync + RefUnwindSafe {
     fn prepare(&self, job: Job) -> Result<()>;
 
     /// `out` is aligned, and holds exactly the job's values.
-    fn fill_host(&self, job: Job, out: &mut [u8], interrupt: Interrupt) -> Result<()>;
+    fn fill_host(&self, job: Job, out: &mut [u8]) -> Result<()>;
 
     /// Queues a fill.
     ///

@@ -19,8 +19,9 @@ use crate::{
     element::Real,
     error::{Error, Result},
     generator::Generator,
+    interrupt,
     sink::sum::Sum,
-    threads::{self, Interrupt},
+    threads,
 };
 
 /// The batches whose sums wait to be added in order. With many outputs there are fewer.
@@ -32,7 +33,7 @@ pub type Report<'a> = &'a dyn Fn(Progress) -> bool;
 /// Adds a batch's sums, and reports that.
 pub fn add(rounds: &mut Rounds, batch: &Batch, sums: &[Sum], report: Report) -> Result<()> {
     rounds.add(batch, sums)?;
-    Interrupt(Some(&|| report(rounds.progress()))).check()
+    interrupt::stop_if(report(rounds.progress()))
 }
 
 /// A batch's coordinates and values. Values start as NaN, so one that is not written is an error.
@@ -90,18 +91,19 @@ pub fn add_parallel(
             let mut wave = Vec::from_iter(batches.map(|batch| (batch, Ok(Vec::new()))));
             let before = rounds.progress();
             let done = AtomicU64::new(before.done);
-            let is_interrupted = || report(Progress { done: done.load(Relaxed), ..before });
+            let go_on =
+                || interrupt::stop_if(report(Progress { done: done.load(Relaxed), ..before }));
             threads::for_each(
                 cpu.threads().min(wave.len()),
                 wave.iter_mut(),
-                Interrupt(Some(&is_interrupted)),
+                go_on,
                 |(batch, sums)| {
                     *sums = sum(batch);
                     done.fetch_add(batch.rows() as u64, Relaxed);
                 },
             )?;
             wave.into_iter().try_for_each(|(batch, sums)| rounds.add(&batch, &sums?))?;
-            Interrupt(Some(&is_interrupted)).check()?;
+            go_on()?;
         }
     }
     Ok(())

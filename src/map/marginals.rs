@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
+    interrupt,
     recent::Recent,
 };
 
@@ -145,6 +146,7 @@ impl Marginals {
             if distinct.contains_key(&entry.form) {
                 continue;
             }
+            interrupt::check()?;
             let map = entry.map(format).map_err(|error| in_dimension(dimension, error))?;
             if let Some(table) = map.on_device().lookup
                 && tables.insert(Arc::as_ptr(&table.words))

@@ -20,8 +20,8 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };
 use quasirand::{
-    Device, DirectionNumbers, Distribution as D, Dtype, ErrorKind, Generator, Interrupt, Layout,
-    Scramble, Sobol, Target, Width,
+    Device, DirectionNumbers, Distribution as D, Dtype, ErrorKind, Generator, Layout, Scramble,
+    Sobol, Target, Width,
 };
 
 use case::Case;
@@ -282,7 +282,7 @@ fn long_runs_wrap_for_the_c_libraries(backend: &Backend) {
         let buffer = backend.device.is_gpu().then(|| backend.device.alloc::<u32>(12_000).unwrap());
         let target = match &buffer {
             Some(buffer) => Target::Device(buffer.as_ptr().addr() as u64),
-            None => Target::Host(bytemuck::cast_slice_mut(&mut actual), Interrupt::default()),
+            None => Target::Host(bytemuck::cast_slice_mut(&mut actual)),
         };
         let request = generator.request(offset, 12_000).unwrap();
         // SAFETY: the memory is the device's, has room, and is read only after a wait.

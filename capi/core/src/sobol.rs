@@ -3,8 +3,8 @@
 use std::{ffi::c_void, num::NonZero};
 
 use quasirand::{
-    Device, DeviceView, Distribution, Dtype, Element, Generator, Interrupt, Layout, OwnedDraw,
-    Scramble, Sobol, Target, VendorDistribution, Width,
+    Device, DeviceView, Distribution, Dtype, Element, Generator, Layout, OwnedDraw, Scramble,
+    Sobol, Target, VendorDistribution, Width,
 };
 
 use crate::{Abi, MAX_DIMENSIONS, Outcome, Problem, check_poisson, check_room};
@@ -245,7 +245,7 @@ impl SobolGenerator {
                     true => Target::Device(out.addr() as u64),
                     false => {
                         let values = std::slice::from_raw_parts_mut(out, len);
-                        Target::Host(bytemuck::cast_slice_mut(values), Interrupt::default())
+                        Target::Host(bytemuck::cast_slice_mut(values))
                     }
                 };
                 generator.fill_request(

@@ -13,7 +13,7 @@ use std::{
 };
 
 use pyo3::prelude::*;
-use quasirand::{Dtype, Generator, Interrupt, OwnedDraw, Sobol};
+use quasirand::{Dtype, Generator, OwnedDraw, Sobol};
 
 use crate::{
     Device, Sequence, choose,
@@ -106,7 +106,7 @@ unsafe fn run(call: &Call) -> Result<(), Failure> {
         }
         let out = Out(call.out + k * len * plan.dtype.size(), len, false, call.stream);
         let draw = plan.draw.draw();
-        fill(generator.clone(), offset, draw, plan.dtype, out, Interrupt::default())?;
+        fill(generator.clone(), offset, draw, plan.dtype, out)?;
     }
     Ok(())
 }

@@ -9,8 +9,9 @@ use super::{
 use crate::{
     backend::interface::{Backend, Job, Sequence},
     error::Result,
+    interrupt,
     recipe::replicates::Replicates,
-    threads::{self, Interrupt},
+    threads,
     words::table::Table,
 };
 
@@ -42,47 +43,41 @@ impl Sequence for CpuSequence {
         Ok(())
     }
 
-    fn fill_host(&self, job: Job, out: &mut [u8], interrupt: Interrupt) -> Result<()> {
+    fn fill_host(&self, job: Job, out: &mut [u8]) -> Result<()> {
         match job.replicates {
-            None => fill_one(self.cpu, &self.table, job, out, interrupt),
-            Some(replicates) => self.fill_replicates(job, replicates, out, interrupt),
+            None => fill_one(self.cpu, &self.table, job, out),
+            Some(replicates) => self.fill_replicates(job, replicates, out),
         }
     }
 }
 
 impl CpuSequence {
     /// Threads share each large replicate, or else take several small ones at a time.
-    fn fill_replicates(
-        &self,
-        job: Job,
-        replicates: Replicates,
-        out: &mut [u8],
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    fn fill_replicates(&self, job: Job, replicates: Replicates, out: &mut [u8]) -> Result<()> {
         let (values, bytes) = (job.request.values(), out.len() / replicates.count);
-        let fill_each = |cpu, replicates: Replicates, out: &mut [u8], interrupt: Interrupt| {
+        let fill_each = |cpu, replicates: Replicates, out: &mut [u8]| {
             replicates.recipes().zip(out.chunks_exact_mut(bytes)).try_for_each(|(recipe, out)| {
-                fill_one(cpu, &self.table.rekeyed(&recipe), job, out, interrupt)?;
-                interrupt.check()
+                fill_one(cpu, &self.table.rekeyed(&recipe), job, out)?;
+                interrupt::check()
             })
         };
         if self.cpu.threads_for(values) > 1 {
-            return fill_each(self.cpu, replicates, out, interrupt);
+            return fill_each(self.cpu, replicates, out);
         }
         let threads = self.cpu.threads_for(values * replicates.count);
         let (per_task, alone) =
             (VALUES_PER_THREAD.div_ceil(values), Cpu { threads: NonZero::new(1), ..self.cpu });
         let tasks = out.chunks_mut(per_task * bytes).zip((0..).step_by(per_task));
-        threads::for_each(threads, tasks, interrupt, |(out, first)| {
-            let part = replicates.part(first..first + out.len() / bytes);
-            fill_each(alone, part, out, Interrupt::default()).expect("only an interrupt fails");
+        threads::for_each(threads, tasks, interrupt::check, |(out, first)| {
+            // Only an interrupt fails, and the check that follows finds it again.
+            let _ = fill_each(alone, replicates.part(first..first + out.len() / bytes), out);
         })
     }
 }
 
-fn fill_one(cpu: Cpu, table: &Table, job: Job, out: &mut [u8], interrupt: Interrupt) -> Result<()> {
+fn fill_one(cpu: Cpu, table: &Table, job: Job, out: &mut [u8]) -> Result<()> {
     match job.combine {
-        None => fill::fill(cpu, table, job, out, interrupt),
-        Some(plan) => paths::fill(cpu, table, plan, job, out, interrupt),
+        None => fill::fill(cpu, table, job, out),
+        Some(plan) => paths::fill(cpu, table, plan, job, out),
     }
 }

@@ -7,14 +7,11 @@ use super::{
     walk,
 };
 use crate::{
-    backend::interface::Job,
-    error::Result,
-    sink::request::Request,
-    threads::{self, Interrupt},
+    backend::interface::Job, error::Result, interrupt, sink::request::Request, threads,
     words::table::Table,
 };
 
-pub fn fill(cpu: Cpu, table: &Table, job: Job, out: &mut [u8], interrupt: Interrupt) -> Result<()> {
+pub fn fill(cpu: Cpu, table: &Table, job: Job, out: &mut [u8]) -> Result<()> {
     let mapper = Mapper::new(cpu.level, job.map, job.format, out.len());
     let fill_piece = |piece: &Request, out: &mut [u8]| match job.map.columns() {
         Some(list) => columns::fill(cpu.level, table, job, &list.maps, piece, out),
@@ -30,5 +27,5 @@ pub fn fill(cpu: Cpu, table: &Table, job: Job, out: &mut [u8], interrupt: Interr
         Some((piece, out))
     });
     let threads = cpu.threads_for(job.request.values());
-    threads::for_each(threads, tasks, interrupt, |(piece, out)| fill_piece(&piece, out))
+    threads::for_each(threads, tasks, interrupt::check, |(piece, out)| fill_piece(&piece, out))
 }

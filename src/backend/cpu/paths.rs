@@ -16,9 +16,10 @@ use crate::{
     combine::plan::Plan,
     element::{Dtype, Real},
     error::Result,
+    interrupt,
     simd::transpose::{LINE_BYTES, transpose},
     sink::request::{Layout, Request},
-    threads::{self, Interrupt},
+    threads,
     words::table::Table,
 };
 
@@ -31,18 +32,11 @@ const TILE_BYTES: usize = 512 << 10;
 /// The most that all threads' buffers take together. Very long paths get fewer threads.
 const BUFFERS_BYTES: usize = 32 << 20;
 
-pub fn fill(
-    cpu: Cpu,
-    table: &Table,
-    plan: &Plan,
-    job: Job,
-    out: &mut [u8],
-    interrupt: Interrupt,
-) -> Result<()> {
+pub fn fill(cpu: Cpu, table: &Table, plan: &Plan, job: Job, out: &mut [u8]) -> Result<()> {
     let paths = Paths { cpu, table, plan, mapper: Mapper::new(cpu.level, job.map, job.format, 0) };
     match job.format.dtype {
-        Dtype::F32 => paths.fill::<f32>(job.request, cast_slice_mut(out), interrupt),
-        _ => paths.fill::<f64>(job.request, cast_slice_mut(out), interrupt),
+        Dtype::F32 => paths.fill::<f32>(job.request, cast_slice_mut(out)),
+        _ => paths.fill::<f64>(job.request, cast_slice_mut(out)),
     }
 }
 
@@ -54,12 +48,7 @@ struct Paths<'a> {
 }
 
 impl Paths<'_> {
-    fn fill<T: Real>(
-        &self,
-        request: &Request,
-        mut out: &mut [T],
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    fn fill<T: Real>(&self, request: &Request, mut out: &mut [T]) -> Result<()> {
         let (threads, values) = (self.cpu.threads_for(out.len()), self.plan.values());
         let points_for = |rows: usize| {
             1 << (TILE_BYTES / size_of::<T>() / rows).clamp(LEAST_POINTS, MOST_POINTS).ilog2()
@@ -70,7 +59,7 @@ impl Paths<'_> {
                 let parts = rows.iter_mut().filter_map(|row| row.split_off_mut(..tile.points));
                 (parts.collect::<Vec<_>>(), tile)
             });
-            return threads::for_each(threads, tasks, interrupt, |(mut rows, tile)| {
+            return threads::for_each(threads, tasks, interrupt::check, |(mut rows, tile)| {
                 self.fill_rows(&tile, &mut rows)
             });
         }
@@ -81,7 +70,7 @@ impl Paths<'_> {
             .map_while(|run| Some((out.split_off_mut(..run.values())?, run)));
         let buffer_bytes = values * pitch::<T>(tile_points) * size_of::<T>();
         let threads = threads.min(BUFFERS_BYTES / buffer_bytes).max(1);
-        threads::for_each(threads, tasks, interrupt, |(out, run)| {
+        threads::for_each(threads, tasks, interrupt::check, |(out, run)| {
             self.fill_points(&run, tile_points, out)
         })
     }

@@ -14,7 +14,6 @@ use crate::{
     error::{Error, Result},
     recipe::{definition::Recipe, replicates::Replicates, scramble::Scramble},
     runtime::api::{Address, Handle},
-    threads::Interrupt,
     words::{table::Table, view::DeviceView},
 };
 
@@ -91,14 +90,12 @@ impl Sequence for GpuSequence {
         unsafe { self.with_kernel(job, |_| Ok(())) }
     }
 
-    fn fill_host(&self, job: Job, out: &mut [u8], interrupt: Interrupt) -> Result<()> {
+    fn fill_host(&self, job: Job, out: &mut [u8]) -> Result<()> {
         let session = &self.table.card.session;
         // SAFETY: each launch fits the staging buffer, which is ours until its copies end.
         unsafe {
             self.with_kernel(job, |launch| {
-                session.with_staging(|staging| {
-                    Download { session, launch, staging, interrupt }.fill(job, out)
-                })
+                session.with_staging(|staging| Download { session, launch, staging }.fill(job, out))
             })
         }
     }

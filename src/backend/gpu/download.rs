@@ -3,12 +3,12 @@
 use crate::{
     backend::interface::Job,
     error::Result,
+    interrupt,
     runtime::{
         api::{Address, Handle},
         session::{STAGING_BYTES, Session},
     },
     sink::request::Layout,
-    threads::Interrupt,
 };
 
 /// Queues a job, at an address and on a stream that its caller vouches for.
@@ -19,7 +19,6 @@ pub struct Download<'a> {
     pub launch: Launcher<'a>,
     /// The session's staging buffer, while it is ours.
     pub staging: Address,
-    pub interrupt: Interrupt<'a>,
 }
 
 impl Download<'_> {
@@ -67,6 +66,6 @@ impl Download<'_> {
             unsafe { self.session.download(address, part)? };
             address += part.len() as u64;
         }
-        self.interrupt.check()
+        interrupt::check()
     }
 }
