@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use proptest::{prelude::*, test_runner::RngSeed};
-use quasirand::{Brownian, Construction, MultivariateNormal};
+use quasirand::{Brownian, Construction, Device, Generator, MultivariateNormal, Scramble, Sobol};
 
 /// What each normal adds to the paths.
 fn responses(brownian: &Brownian) -> Vec<Vec<f64>> {
@@ -54,26 +54,99 @@ proptest! {
         }
     }
 
+    /// Every count of first dimensions holds nearly as much variance as the best as many would.
     #[test]
     fn components_come_by_falling_variance(log_gaps in prop::collection::vec(-3.0..1f64, 1..70)) {
         let covariance = [[1.0, 0.3, 0.1], [0.3, 2.0, -0.4], [0.1, -0.4, 0.5]];
         let brownian = Brownian::with_covariance(&running_sums(&log_gaps), &covariance, Construction::Pca);
-        let responses = responses(&brownian.unwrap());
-        for pair in responses.windows(2) {
-            prop_assert!(dot(&pair[0], &pair[0]) >= dot(&pair[1], &pair[1]) * (1.0 - 1e-12));
-            // A short path's are the eigenvectors themselves.
-            prop_assert!(log_gaps.len() > 16 || dot(&pair[0], &pair[1]).abs() < 1e-10);
+        let variances = Vec::from_iter(responses(&brownian.unwrap()).iter().map(|x| dot(x, x)));
+        let mut best = variances.clone();
+        best.sort_by(|a, b| b.total_cmp(a));
+        for count in 1..=best.len() {
+            prop_assert!(variances[..count].iter().sum::<f64>() > 0.95 * best[..count].iter().sum::<f64>());
+        }
+    }
+
+    /// At the identity, at equal correlations and at equal blocks. Every entry of the correlations
+    /// is bumped, and every volatility.
+    #[test]
+    fn a_bump_at_tied_eigenvalues_moves_values_little(
+        (blocks, block) in (1..5usize, 1..7usize),
+        correlation in prop::sample::select(&[0.0, 0.3, 0.5, 0.9, -0.1]),
+        volatility in prop::sample::select(&[1.0, 0.2]),
+        bumps in prop::collection::vec(-1e-6..1e-6, 24 * 24),
+        steps in prop::sample::select(&[1, 5, 20]),
+    ) {
+        let matrix = |bump: f64| {
+            let entry = |i: usize, j: usize| {
+                let tied = if i == j { 1.0 } else if i / block == j / block { correlation } else { 0.0 };
+                let volatility = |k: usize| volatility + bump * bumps[k * 24];
+                volatility(i) * volatility(j) * (tied + bump * bumps[i.min(j) * 24 + i.max(j)])
+            };
+            Vec::from_iter((0..blocks * block).map(|i| Vec::from_iter((0..blocks * block).map(|j| entry(i, j)))))
+        };
+        let times = Vec::from_iter((1..=steps).map(|step| f64::from(step) / f64::from(steps)));
+        for construction in [Construction::Bridge, Construction::Steps, Construction::Pca] {
+            let paths = |bump| Brownian::with_covariance(&times, &matrix(bump), construction).unwrap();
+            prop_assert!(largest_move(&paths(0.0), &paths(1.0)) < 1e-3);
+        }
+    }
+
+    /// A singular matrix, with every entry off by up to nine tenths of the allowance.
+    #[test]
+    fn a_matrix_within_rounding_of_a_valid_one_is_drawn_from(
+        loadings in prop::collection::vec(prop::array::uniform3(-1.0..1f64), 2..25),
+        errors in prop::collection::vec(-9e-6..9e-6, 25 * 25),
+    ) {
+        let (size, deviation) = (loadings.len(), |i: usize| dot(&loadings[i], &loadings[i]).sqrt());
+        let entry = |i: usize, j: usize| dot(&loadings[i], &loadings[j]) + errors[i * 25 + j] * deviation(i) * deviation(j);
+        let given = Vec::from_iter((0..size).map(|i| Vec::from_iter((0..size).map(|j| entry(i, j)))));
+        let responses = responses(&Brownian::with_covariance(&[1.0], &given, Construction::Steps)?);
+        for (i, j) in (0..size * size).map(|k| (k / size, k % size)) {
+            let drawn: f64 = responses.iter().map(|response| response[i] * response[j]).sum();
+            let scale = |k: usize| (given[k][k] + 3e-5).sqrt();
+            prop_assert!((drawn - given[i][j].midpoint(given[j][i])).abs() <= 1e-5 * scale(i) * scale(j));
         }
     }
 }
 
+/// Over 256 points of the same sequence.
+fn largest_move(before: &Brownian, after: &Brownian) -> f64 {
+    let sobol = Sobol::new(before.dimensions()).unwrap().scrambled(Scramble::Owen, 1, 0);
+    let [before, after] = [before, after].map(|brownian| {
+        let mut paths = vec![0f64; 256 * sobol.dimensions()];
+        Generator::new(&sobol, &Device::cpu()).unwrap().fill(brownian, &mut paths).unwrap();
+        paths
+    });
+    before.iter().zip(after).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+}
+
 #[test]
-fn factors_are_mixed_by_signed_eigenvectors() {
+fn a_bump_of_the_times_keeps_the_order_of_components() {
+    for steps in [50, 64, 100, 252] {
+        let paths = |horizon: f64| {
+            let times = (1..=steps).map(|step| horizon * f64::from(step) / f64::from(steps));
+            Brownian::new(&Vec::from_iter(times), 2, Construction::Pca).unwrap()
+        };
+        assert!(largest_move(&paths(1.0), &paths(1.0 + 1e-6)) < 1e-5);
+    }
+}
+
+#[test]
+fn distinct_eigenvalues_give_their_eigenvectors() {
     let brownian =
         Brownian::with_covariance(&[1.0], &[[5.0, -4.0], [-4.0, 5.0]], Construction::Steps);
     let (large, small) = (4.5f64.sqrt(), 0.5f64.sqrt());
     let actual = responses(&brownian.unwrap()).concat();
-    assert_abs_diff_eq!(actual[..], [large, -large, small, small], epsilon = 1e-14);
+    assert_abs_diff_eq!(actual[..], [large, -large, small, small], epsilon = 1e-4);
+}
+
+#[test]
+fn noise_in_tiny_variances_is_rounding() {
+    let posterior = [[1.0, 0.0, 0.0], [0.0, 1e-17, 2e-17], [0.0, 2e-17, -1e-17]];
+    let brownian = Brownian::with_covariance(&[1.0], &posterior, Construction::Steps).unwrap();
+    let variance = |k: usize| responses(&brownian).iter().map(|x| x[k] * x[k]).sum::<f64>();
+    assert!((variance(0) - 1.0).abs() < 1e-10 && variance(1) < 1e-10 && variance(2) < 1e-10);
 }
 
 #[test]
@@ -104,11 +177,14 @@ fn a_bad_covariance_says_what_and_where() {
         (&[&[1.0, f64::NAN], &[0.0, 1.0]], "not finite: entry [0][1]"),
         (&[&[1.0, 0.5], &[0.4, 1.0]], "not symmetric: entry [0][1] is 0.5, but [1][0] is 0.4"),
         (&[&[1.0, 0.5], &[0.5, -1.0]], "not positive semi-definite: entry [1][1]"),
-        (&[&[1.0, 1.000001], &[1.000001, 1.0]], "not positive semi-definite: entry [0][1]"),
+        (
+            &[&[1.0, 1.0001], &[1.0001, 1.0]],
+            "[0][1] is 1.0001, which is a correlation beyond 1 by 9.0e-5",
+        ),
         (&[&[0.0, 0.1], &[0.1, 1.0]], "not positive semi-definite: entry [0][1]"),
         (
             &[&[1.0, 0.9, 0.9], &[0.9, 1.0, 0.1], &[0.9, 0.1, 1.0]],
-            "semi-definite: the correlations in row 2",
+            "differs most in entry [0][0], by 1.2e-1",
         ),
     ];
     for (covariance, cause) in cases {

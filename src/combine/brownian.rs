@@ -58,7 +58,8 @@ impl Brownian {
     /// `Cov(W_f(s), W_g(t)) = covariance[f][g] * min(s, t)`.
     ///
     /// It must be symmetric and positive semi-definite up to rounding, and may have up to 1,024
-    /// rows. A singular one is fine. The factors are mixed by its eigenvectors.
+    /// rows. A singular one is fine. The paths move smoothly with any other, so a Greek by bumping
+    /// it sees the same paths.
     ///
     /// ```
     /// use quasirand::{Brownian, Construction};
@@ -112,7 +113,7 @@ impl Brownian {
         };
         let mut plan = Plan::new(nodes, factors, mixing, times[times.len() - 1]);
         if construction == Construction::Pca {
-            pca::rotate(&mut plan, times);
+            pca::rotate(&mut plan, times)?;
         }
         Ok(Self { plan: Arc::new(plan) })
     }

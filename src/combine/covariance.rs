@@ -1,39 +1,49 @@
 //! A covariance matrix, checked and split into independent sources of variance.
 
-use super::eigen::{orthogonalise, squared_length};
+use super::{
+    cholesky::{Matrix, NEGLIGIBLE, cholesky},
+    eigen::{orthogonalise, squared_length},
+    nearest::{ALLOWANCE, Miss, within_rounding},
+    steady::steady,
+};
 use crate::error::{Error, Result};
 
 /// The work grows with the cube of the size, and takes a few seconds here.
 pub const MAX_SIZE: usize = 1024;
-/// How far a correlation may be from symmetric, or from a possible one, through rounding.
-const ROUNDING: f64 = 1e-8;
-/// A smaller share of a variance is what rounding leaves of none.
-const NEGLIGIBLE: f64 = 1e-13;
+/// A variance that is only rounding's noise, as in a Gaussian process's posterior, has correlations
+/// that mean nothing. So where those fail, each variance counts as this share of the largest more.
+const NOISE_SHARE: f64 = 1e-5;
 
 /// The matrix `A` for which `A z` has the covariance, if `z` is standard normal. Its columns, the
-/// sources, are the scaled eigenvectors, largest first. A singular covariance has fewer than rows.
+/// sources, are the principal components or close to them, largest first. A singular covariance has
+/// fewer than rows.
 #[derive(Clone, PartialEq)]
 pub struct Mixing {
-    pub sources: Vec<Vec<f64>>,
+    pub sources: Matrix,
 }
 
 impl Mixing {
     pub fn of(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
         let rows: Vec<&[f64]> = rows.iter().map(AsRef::as_ref).collect();
         check_entries(&rows)?;
-        let variances = || rows.iter().enumerate().map(|(i, row)| row[i].max(0.0));
-        let deviations: Vec<f64> = variances().map(f64::sqrt).collect();
         // In units of the largest deviation, no square overflows.
-        let unit = deviations.iter().fold(f64::MIN_POSITIVE, |unit, &x| x.max(unit));
-        let mut sources = cholesky(correlations(&rows, &deviations, unit)?)?;
-        for source in &mut sources {
-            source.iter_mut().zip(&deviations).for_each(|(x, deviation)| *x *= deviation / unit);
-        }
-        orthogonalise(&mut sources, rows.len());
-        sources.iter_mut().flatten().for_each(|x| *x *= unit);
+        let deviation = |i: usize| rows[i][i].max(0.0).sqrt();
+        let unit = (0..rows.len()).map(deviation).fold(f64::MIN_POSITIVE, f64::max);
+        let factor_with = |noise: f64| {
+            let scale = |i| libm::hypot(deviation(i) / unit, noise.sqrt());
+            factor(&rows, unit, &Vec::from_iter((0..rows.len()).map(scale)))
+        };
+        let mut sources = match factor_with(0.0)? {
+            Ok(sources) => sources,
+            Err(_) => factor_with(NOISE_SHARE)??,
+        };
+        orthogonalise(&mut sources, rows.len())?;
+        sources.retain(|source| squared_length(source) > 0.0);
         if sources.is_empty() {
-            sources.push(vec![0.0; rows.len()]);
+            return Ok(Self { sources: vec![vec![0.0; rows.len()]] });
         }
+        steady(&mut sources)?;
+        sources.iter_mut().flatten().for_each(|x| *x *= unit);
         Ok(Self { sources })
     }
 
@@ -41,7 +51,7 @@ impl Mixing {
         self.sources[0].len()
     }
 
-    /// The eigenvalues.
+    /// What each source adds to the sum of the variances.
     pub fn variances(&self) -> Vec<f64> {
         self.sources.iter().map(|source| squared_length(source)).collect()
     }
@@ -68,64 +78,63 @@ fn check_entries(rows: &[&[f64]]) -> Result<()> {
     Ok(())
 }
 
-/// Correlations have one scale, so one tolerance serves variances of any size.
-fn correlations(rows: &[&[f64]], deviations: &[f64], unit: f64) -> Result<Vec<Vec<f64>>> {
+/// The columns of a factor in `unit`s, or why no valid matrix is near. Entry (i, j) is measured
+/// against `scales[i] * scales[j]`, so one allowance serves variances of any size.
+fn factor(rows: &[&[f64]], unit: f64, scales: &[f64]) -> Result<Result<Matrix>> {
+    let scaled = match scaled(rows, unit, scales) {
+        Ok(scaled) => scaled,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    let (mut columns, left) = cholesky(scaled.clone())?;
+    // A valid matrix leaves only rounding, which a small pivot may have magnified.
+    if left.is_nan() || left > 1e3 * NEGLIGIBLE {
+        columns = match within_rounding(&scaled)? {
+            Ok(columns) => columns,
+            Err(Miss { entry: [i, j], by }) => {
+                let place = format!(
+                    "the nearest valid matrix differs most in entry [{i}][{j}], by {by:.1e} as a \
+                     correlation, where rounding explains {ALLOWANCE:e}"
+                );
+                return Ok(Err(refusal("positive semi-definite", place)));
+            }
+        };
+    }
+    for column in &mut columns {
+        column.iter_mut().zip(scales).for_each(|(x, scale)| *x *= scale);
+    }
+    Ok(Ok(columns))
+}
+
+/// The mean of the matrix and its mirror, over the scales. It refuses what one entry shows.
+fn scaled(rows: &[&[f64]], unit: f64, scales: &[f64]) -> Result<Matrix> {
     let correlation = |i: usize, j: usize| {
         let (entry, mirror) = (rows[i][j], rows[j][i]);
-        let is_constant = deviations[i] == 0.0 || deviations[j] == 0.0;
-        let scaled = |x: f64| match is_constant {
-            true => x / unit / unit,
-            false => x / deviations[i.min(j)] / deviations[i.max(j)],
+        let [first, second] = [i.min(j), i.max(j)].map(|k| scales[k] * unit);
+        let scaled = |x: f64| if x == 0.0 { 0.0 } else { x / first / second };
+        let (excess, fault) = match i == j {
+            true => (-scaled(entry) - ALLOWANCE, "a negative variance"),
+            // Each variance may be too small by the allowance too.
+            false => (scaled(entry).abs() - 1.0 - 2.0 * ALLOWANCE, "a correlation beyond 1"),
         };
-        if (scaled(entry) - scaled(mirror)).abs() > ROUNDING {
+        if excess > 0.0 {
+            let by = if i == j {
+                String::new()
+            } else {
+                format!(" by {:.1e}", excess + 2.0 * ALLOWANCE)
+            };
+            let place = format!("entry [{i}][{j}] is {entry:?}, which is {fault}{by}");
+            return Err(refusal("positive semi-definite", place));
+        }
+        if (scaled(entry) - scaled(mirror)).abs() > 2.0 * ALLOWANCE {
             let place = format!("entry [{i}][{j}] is {entry:?}, but [{j}][{i}] is {mirror:?}");
             return Err(refusal("symmetric", place));
         }
-        if scaled(entry).abs() > if is_constant { NEGLIGIBLE } else { 1.0 + ROUNDING } {
-            let fault = if i == j { "a negative variance" } else { "a correlation beyond 1" };
-            let place = format!("entry [{i}][{j}] is {entry:?}, which is {fault}");
-            return Err(refusal("positive semi-definite", place));
-        }
-        Ok(if is_constant {
-            0.0
-        } else if i == j {
-            1.0
-        } else {
-            scaled(entry).midpoint(scaled(mirror))
-        })
+        // A variance over itself is 1, whatever the divisions round to.
+        let mean = scaled(entry).midpoint(scaled(mirror));
+        Ok(if i == j && (mean - 1.0).abs() < NEGLIGIBLE { 1.0 } else { mean })
     };
     let size = rows.len();
     // The diagonal first, as a bad variance makes its whole row look wrong.
     (0..size).try_for_each(|i| correlation(i, i).map(drop))?;
     (0..size).map(|i| (0..size).map(|j| correlation(i, j)).collect()).collect()
-}
-
-/// The columns of a Cholesky factor, with pivots. Each takes out all that one variable explains,
-/// and in the end nothing may be left.
-fn cholesky(mut rest: Vec<Vec<f64>>) -> Result<Vec<Vec<f64>>> {
-    let (size, mut columns) = (rest.len(), Vec::new());
-    loop {
-        // Rounded, so that equal variances are taken in their order.
-        let share = |i: usize| rest[i][i] as f32;
-        let pivot = (0..size).fold(0, |best, i| if share(i) > share(best) { i } else { best });
-        if rest[pivot][pivot] <= NEGLIGIBLE {
-            break;
-        }
-        let root = rest[pivot][pivot].sqrt();
-        let column: Vec<f64> = rest[pivot].iter().map(|entry| entry / root).collect();
-        for (row, weight) in rest.iter_mut().zip(&column) {
-            row.iter_mut().zip(&column).for_each(|(entry, other)| *entry -= weight * other);
-        }
-        columns.push(column);
-    }
-    match rest.iter().position(|row| row.iter().any(|entry| entry.abs() > ROUNDING)) {
-        None => Ok(columns),
-        Some(i) => Err(refusal(
-            "positive semi-definite",
-            format!(
-                "the correlations in row {i} contradict those in the other rows; \
-                 if the matrix is singular, keep all of its digits"
-            ),
-        )),
-    }
 }

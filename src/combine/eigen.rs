@@ -6,7 +6,7 @@
 //!
 //! Linear algebra libraries choose their order of sums by the instruction set, which changes bits.
 
-use crate::simd::level::Level;
+use crate::{error::Result, interrupt, simd::level::Level};
 
 /// Convergence is quadratic, and takes about ten.
 const MAX_SWEEPS: usize = 60;
@@ -16,13 +16,13 @@ const SIGN_SHARE: f64 = 0.7;
 
 /// Rotates `vectors` until their first `len` entries are orthogonal, and sorts them by falling
 /// length, with ties in their order. Later entries are carried along, and so record the rotation.
-pub fn orthogonalise(vectors: &mut [Vec<f64>], len: usize) {
+pub fn orthogonalise(vectors: &mut [Vec<f64>], len: usize) -> Result<()> {
     let level = Level::best();
     for _ in 0..MAX_SWEEPS {
         if !level.run(
             #[inline(always)]
             || sweep(vectors, len),
-        ) {
+        )? {
             break;
         }
     }
@@ -35,17 +35,19 @@ pub fn orthogonalise(vectors: &mut [Vec<f64>], len: usize) {
             vector.iter_mut().for_each(|x| *x = -*x);
         }
     }
+    Ok(())
 }
 
 /// Makes each pair orthogonal in turn, and tells whether any was not.
 #[inline(always)]
-fn sweep(vectors: &mut [Vec<f64>], len: usize) -> bool {
+fn sweep(vectors: &mut [Vec<f64>], len: usize) -> Result<bool> {
     // What rounding leaves of the cosine of a right angle.
     let tolerance = f64::EPSILON * (4.0 + (len as f64).sqrt());
     let mut squares: Vec<f64> =
         vectors.iter().map(|vector| squared_length(&vector[..len])).collect();
     let mut has_rotated = false;
     for j in 1..vectors.len() {
+        interrupt::check()?;
         let (earlier, later) = vectors.split_at_mut(j);
         let second = &mut later[0];
         for (i, first) in earlier.iter_mut().enumerate() {
@@ -59,15 +61,20 @@ fn sweep(vectors: &mut [Vec<f64>], len: usize) -> bool {
             let root = (1.0 + cotangent_of_double * cotangent_of_double).sqrt();
             let tangent = 1.0 / (cotangent_of_double + root.copysign(cotangent_of_double));
             let cosine = 1.0 / (1.0 + tangent * tangent).sqrt();
-            let sine = cosine * tangent;
-            for (x, y) in first.iter_mut().zip(second.iter_mut()) {
-                (*x, *y) = (cosine * *x - sine * *y, sine * *x + cosine * *y);
-            }
+            rotate(first, second, cosine, cosine * tangent);
             squares[i] = (squares[i] - tangent * product).max(0.0);
             squares[j] = (squares[j] + tangent * product).max(0.0);
         }
     }
-    has_rotated
+    Ok(has_rotated)
+}
+
+/// Turns two vectors in their plane.
+#[inline(always)]
+pub fn rotate(first: &mut [f64], second: &mut [f64], cosine: f64, sine: f64) {
+    for (x, y) in first.iter_mut().zip(second) {
+        (*x, *y) = (cosine * *x - sine * *y, sine * *x + cosine * *y);
+    }
 }
 
 #[inline(always)]
@@ -77,7 +84,7 @@ pub fn squared_length(vector: &[f64]) -> f64 {
 
 /// Sixteen running sums fix the order of addition, however wide the CPU's vectors are.
 #[inline(always)]
-fn dot(first: &[f64], second: &[f64]) -> f64 {
+pub fn dot(first: &[f64], second: &[f64]) -> f64 {
     let mut sums = [0.0; 16];
     let ((xs, last_xs), (ys, last_ys)) = (first.as_chunks::<16>(), second.as_chunks::<16>());
     for (xs, ys) in xs.iter().zip(ys) {

@@ -2,10 +2,13 @@
 //! nothing of back ends.
 
 pub mod brownian;
+mod cholesky;
 mod covariance;
 mod eigen;
 pub mod multivariate_normal;
+mod nearest;
 pub mod node;
 mod pca;
 pub mod plan;
 mod rows;
+mod steady;

@@ -10,7 +10,7 @@ use super::{
 use crate::error::{Error, Result};
 
 /// Normals with a mean and a covariance, as `f32` or `f64`: `mean + A z`, where the columns of `A`
-/// are the scaled eigenvectors, largest first.
+/// are the principal components or close to them, largest first.
 ///
 /// A [`Generator`](crate::Generator) with a dimension for each variable takes it in place of a
 /// distribution.

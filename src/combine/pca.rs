@@ -10,6 +10,7 @@ use super::{
     node::Node,
     plan::Plan,
 };
+use crate::error::Result;
 
 /// More bring the error of an Asian call no closer to that of the exact decomposition.
 const ROTATED_RANKS: usize = 32;
@@ -17,7 +18,7 @@ const ROTATED_RANKS: usize = 32;
 const ROTATED_RANKS_OF_SEVERAL: usize = 16;
 
 /// Rotates the first ranks of a bridge, and gives out the dimensions by falling variance.
-pub fn rotate(plan: &mut Plan, times: &[f64]) {
+pub fn rotate(plan: &mut Plan, times: &[f64]) -> Result<()> {
     let steps = plan.steps();
     let rotated =
         steps.min(if plan.factors == 1 { ROTATED_RANKS } else { ROTATED_RANKS_OF_SEVERAL });
@@ -30,22 +31,32 @@ pub fn rotate(plan: &mut Plan, times: &[f64]) {
         shape(node, times).for_each(|(step, height)| component[step] = height);
         component[steps + node.rank] = 1.0;
     }
-    orthogonalise(&mut components, steps);
+    orthogonalise(&mut components, steps)?;
 
     let of_component = components.iter().map(|component| squared_length(&component[..steps]));
     let of_node = |node: &&Node| shape(node, times).map(|(_, height)| height * height).sum();
     let of_ranks = of_component.chain(nodes[rotated..].iter().map(of_node));
     let of_sources =
         plan.mixing.as_ref().map_or(vec![1.0; plan.factors], |mixing| mixing.variances());
-    let variances: Vec<f64> =
-        of_ranks.flat_map(|rank| of_sources.iter().map(move |source| rank * source)).collect();
-    let mut order: Vec<usize> = (0..variances.len()).collect();
-    order.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
+    let (of_ranks, of_sources) = (octaves(&Vec::from_iter(of_ranks)), octaves(&of_sources));
+    let mut order = Vec::from_iter(0..plan.dimensions.len());
+    order.sort_by_key(|input| {
+        of_ranks[input / of_sources.len()] + of_sources[input % of_sources.len()]
+    });
     for (dimension, input) in order.into_iter().enumerate() {
         plan.dimensions[input] = dimension as u32;
     }
     let weights_of = |rank| components.iter().map(|component| component[steps + rank]).collect();
     plan.rotation = (0..rotated).map(weights_of).collect();
+    Ok(())
+}
+
+/// How many times each variance must be doubled to reach the first, to the nearest count. In an exact
+/// order, the least bump would swap the dimensions of equal variances. These counts change only at
+/// irrational ratios, and equal ones keep their order.
+fn octaves(variances: &[f64]) -> Vec<i32> {
+    let octaves = |variance: &f64| libm::log2(variances[0] / variance).round().min(1e4) as i32;
+    variances.iter().map(octaves).collect()
 }
 
 /// What an input of 1 adds to the path, by step: a tent over the node's gap. Times count in units of

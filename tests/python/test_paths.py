@@ -25,12 +25,53 @@ def linear_map(d, draw):
     return np.linalg.lstsq(normals, draw(Sobol(d, "owen", 1), 4 * d).reshape(4 * d, d))[0]
 
 
-def test_a_multivariate_normal_has_numpys_eigenvectors():
+def test_a_multivariate_normal_is_close_to_numpys_principal_components():
     loadings = np.random.default_rng(1).normal(size=(40, 40))
     mean, cov = np.arange(40), loadings @ loadings.T
     actual = linear_map(40, lambda s, n: s.multivariate_normal(n, mean, cov) - mean)
-    values, vectors = np.linalg.eigh(cov)
-    assert abs(actual) == pytest.approx(abs(vectors * np.sqrt(values)).T[::-1], abs=1e-10)
+    assert actual.T @ actual == pytest.approx(cov, abs=1e-10)
+    best = np.cumsum(np.linalg.eigvalsh(cov)[::-1])
+    assert (np.cumsum((actual**2).sum(axis=1)) > 0.9 * best).all()
+
+
+@pytest.mark.parametrize("construction", ["bridge", "steps", "pca"])
+def test_a_vega_by_bumping_sees_the_same_paths(construction):
+    def paths(bump):
+        volatilities = np.array([0.2 + bump, 0.2, 0.2])
+        covariance = np.outer(volatilities, volatilities) * (np.eye(3) + 1) / 2
+        times = np.arange(1, 25) / 24
+        return Sobol(72, "owen", 1).brownian(1024, times, construction, covariance=covariance)
+
+    for bump in 1e-8, -1e-6, 1e-4:
+        assert abs(paths(bump) - paths(0)).max() < 1000 * abs(bump)
+
+
+def rounded_covariances():
+    rng = np.random.default_rng(1)
+    v = np.float32([0.2, 0.35])
+    yield v[:, None] * np.float32([[1, 0.3], [0.3, 1]]) * v
+    for size in 5, 50, 300:
+        singular = np.corrcoef(rng.normal(size=(size, size // 2)))
+        yield from (singular.astype("f4"), singular.round(6))
+    for _ in range(30):
+        seen = rng.uniform(0, 1, 4)
+        x = np.r_[seen, np.linspace(0, 3, 12)]
+        kernel = np.exp(-0.5 * np.subtract.outer(x, x) ** 2 / 0.3**2)
+        yield kernel - kernel[:, :4] @ np.linalg.solve(kernel[:4, :4], kernel[:4])
+
+
+def test_covariances_that_rounding_has_spoilt_are_drawn_from():
+    for cov in rounded_covariances():
+        d = len(cov)
+        actual = linear_map(d, lambda s, n, cov=cov, d=d: s.multivariate_normal(n, [0] * d, cov))
+        scales = np.sqrt(abs(np.diag(cov)) + 1e-5 * cov.max())
+        assert (abs(actual.T @ actual - cov) <= 1e-5 * np.outer(scales, scales)).all()
+
+
+def test_an_impossible_covariance_says_how_far_off_it_is():
+    cov = np.corrcoef(np.random.default_rng(1).normal(size=(50, 20))).round(3)
+    with pytest.raises(ValueError, match=r"by \d\.\de-[34] as a correlation"):
+        Sobol(50, "owen", 1).multivariate_normal(1, np.zeros(50), cov)
 
 
 def test_increments_are_the_differences():
