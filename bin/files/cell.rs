@@ -1,8 +1,9 @@
 //! What one cell of a sheet may be: a number, a name, or what is left of a lost value.
 
 /// What stands in for a lost value, besides a spreadsheet's errors.
-const MISSING: [&str; 10] =
-    ["\"\"", "n/a", "na", "n.a.", "<na>", "nan", "null", "none", "missing", "tbd"];
+const MISSING: [&str; 12] = [
+    "\"\"", "n/a", "na", "n.a.", "<na>", "nan", "inf", "infinity", "null", "none", "missing", "tbd",
+];
 
 /// A finite number, with a decimal point or a decimal comma.
 pub fn number(cell: &str) -> Option<f64> {
@@ -18,7 +19,10 @@ pub fn may_have_thousands(cell: &str) -> bool {
 }
 
 pub fn is_missing(cell: &str) -> bool {
-    is_spreadsheet_error(cell) || MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
+    is_spreadsheet_error(cell)
+        || MISSING
+            .iter()
+            .any(|marker| cell.trim_start_matches(['-', '+']).eq_ignore_ascii_case(marker))
 }
 
 /// Such as `#N/A`, `#SPILL!`, the German `#NV`, or the `###` of a narrow column.
@@ -29,16 +33,19 @@ pub fn is_spreadsheet_error(word: &str) -> bool {
         || ((2..12).contains(&rest.len()) && rest.bytes().all(|byte| byte == b'#'))
 }
 
-/// Whether text where a number could stand may have been meant as one: `#N/A`, `-`, `1Y`, `O.25`.
+/// Whether text where a number could stand may have been meant as one: `#N/A`, `-`, `1Y`, `O.25`,
+/// `about 3`. A year, as in `Fixings 2027`, is part of a title.
 pub fn may_be_a_value(cell: &str) -> bool {
     let mistyped = cell.replace(['O', 'o'], "0").replace(['I', 'l'], "1");
     let has_fraction = cell.split('.').skip(1).any(|part| part.starts_with(char::is_numeric));
     let is_one_word = !cell.contains(' ');
+    let is_amount = |word: &str| number(word).is_some_and(|x| !(1900.0..2200.0).contains(&x));
     !cell.is_empty()
         && (is_missing(cell)
             || !cell.contains(char::is_alphabetic)
             || cell.starts_with(char::is_numeric)
             || (is_one_word && has_fraction)
+            || (cell.split(' ').count() == 2 && cell.split(' ').any(is_amount))
             || (cell.contains(char::is_numeric) && number(&mistyped).is_some()))
 }
 

@@ -23,7 +23,11 @@ fn parse(sheet: &Sheet) -> Result<Vec<Vec<f64>>> {
     let width = grid.width();
     let as_numbers = square(grid.names(), &grid.body, width);
     // Only the table's shape tells whether a first row such as `0,1` or `,7203,6758` holds names.
-    if as_numbers.is_ok() || rest.is_empty() || !may_be_names(first, rest.len()) {
+    if as_numbers.is_ok()
+        || rest.is_empty()
+        || grid.names().is_some()
+        || !may_be_names(first, rest.len())
+    {
         // A row of lost values would be taken for text, and the rest would then not be square.
         let is_lost = |row: &&Row| row.width() == width && cell::is_missing(row.cell(width - 1));
         let lost = grid.above.iter().chain(&grid.below).find(is_lost);
@@ -37,7 +41,7 @@ fn parse(sheet: &Sheet) -> Result<Vec<Vec<f64>>> {
             _ => as_numbers,
         };
     }
-    square(Some(first), rest, width).or_else(|cause| grid.names().map_or(Err(cause), |_| as_numbers))
+    square(Some(first), rest, width)
 }
 
 /// Whether it ends in `count` different names. A number is one if it is whole, or after a word: a
@@ -54,7 +58,7 @@ fn may_be_names(row: &Row, count: usize) -> bool {
     };
     HashSet::<_>::from_iter(names).len() == count
         && corner.iter().all(|cell| cell.is_empty() || is_word(cell))
-        && (corner.iter().any(is_word) || names.iter().all(is_name))
+        && (corner.last().is_some_and(is_word) || corner.len() < 2 && names.iter().all(is_name))
 }
 
 /// The last columns of `rows`, one for each. Any before those must hold labels.
@@ -62,10 +66,14 @@ fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Vec<Vec<f6
     let size = rows.len();
     let not_square = |row: &Row| {
         let count = row.filled().filter(|cell| cell::number(cell).is_some()).count();
+        if count == size {
+            return format!("line {}: a label stands among the numbers", row.line);
+        }
         format!("it is not square: it has {size} rows, but line {} has {count} numbers", row.line)
     };
-    if let Some(row) = rows.iter().find(|row| row.cells.len() < width.max(size)) {
-        return Err(not_square(row));
+    if let Some(row) = rows.iter().find(|row| row.width() < width.max(size)) {
+        let is_cut_short = row.cells.len() < width || width < size && row.width() == width;
+        return Err(if is_cut_short { not_square(row) } else { row.refuse(row.width()) });
     }
     let labels = width.checked_sub(size).ok_or_else(|| not_square(&rows[0]))?;
     let names = header.and_then(|row| row.cells.get(row.width().checked_sub(size)?..row.width()));

@@ -94,6 +94,7 @@ impl<'a> Grid<'a> {
         let mut grid = Self { above: rows, body, below };
         grid.check_commas()?;
         grid.drop_margin();
+        grid.drop_notes();
         Ok(grid)
     }
 
@@ -127,6 +128,20 @@ impl<'a> Grid<'a> {
             "line {line}: the comma in {} may part thousands; write decimals with a point",
             excerpt(first)
         ))
+    }
+
+    /// Leaves out columns on the right that have words in every row.
+    fn drop_notes(&mut self) {
+        let is_note = |cell: &str| {
+            cell.contains(char::is_alphabetic)
+                && !cell::is_missing(cell)
+                && cell::number(cell).is_none()
+        };
+        let is_of_notes = |&column: &usize| self.body.iter().all(|row| is_note(row.cell(column)));
+        let notes = (0..self.width()).rev().take_while(is_of_notes).last();
+        if let Some(first) = notes.filter(|_| self.body.len() > 1) {
+            self.above.iter_mut().chain(&mut self.body).for_each(|row| row.cells.truncate(first));
+        }
     }
 
     /// Leaves out empty columns on the left.

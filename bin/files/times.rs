@@ -75,6 +75,10 @@ fn in_a_column(grid: &Grid) -> Result<Vec<f64>> {
             return Err("it holds a table, where one row or one column of times is wanted".into());
         }
     }
+    let is_total = |cell: &str| ["total", "sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    if let Some(row) = rows.iter().find(|row| row.filled().any(is_total)) {
+        return Err(format!("line {} is a total, and no time; remove it", row.line));
+    }
     if !has_header {
         check_above(grid, column)?;
     }
@@ -106,18 +110,33 @@ fn with_decimal_commas(grid: &Grid) -> Result<Vec<f64>> {
 
 /// Refuses text above a column that may be one of its times.
 fn check_above(grid: &Grid, column: usize) -> Result<()> {
-    let mut is_under_name = false;
-    for row in &grid.above {
-        // With labels, a row that has one and no time is lost too, once the names have passed.
-        let has_only_label = column > 0 && row.cells.len() > column && row.cell(column).is_empty();
-        let is_last = std::ptr::eq(row, &grid.above[grid.above.len() - 1]);
-        let is_alone = row.width() <= column + 1;
-        if (is_alone && cell::may_be_a_value(row.cell(column)))
-            || (has_only_label && (is_under_name || is_last))
+    let is_name = |row: &Row| {
+        row.width() > column + 1
+            || !(row.cell(column).is_empty() || cell::may_be_a_value(row.cell(column)))
+    };
+    let (titles, under_name) =
+        grid.above.split_at(grid.above.iter().rposition(is_name).map_or(0, |at| at + 1));
+    // A title in a row's label has no separator after it.
+    let is_lost = |row: &&Row| row.cells.len() > column || !titles.is_empty();
+    let is_error = |row: &&Row| cell::is_spreadsheet_error(row.cell(column));
+    let lost = titles.iter().find(is_error).or(under_name.iter().find(is_lost));
+    // `time` and then `pending` is a name and a lost value, but `Schedule` and then `time` is not.
+    let second_name = match titles {
+        [.., first, second]
+            if first.line + 1 == second.line && !names_times(second.cell(column)) =>
         {
-            return Err(row.refuse(column));
+            let is_one_word = first.width() == column + 1 && !first.cell(column).contains(' ');
+            (is_one_word || names_times(first.cell(column))).then_some(second)
         }
-        is_under_name |= row.filled().count() > 1;
-    }
-    Ok(())
+        _ => None,
+    };
+    lost.or(second_name).map_or(Ok(()), |row| Err(row.refuse(column)))
+}
+
+fn names_times(cell: &str) -> bool {
+    let cell = cell.to_lowercase();
+    cell == "t"
+        || ["time", "year", "tenor", "maturit", "expir", "zeit"]
+            .iter()
+            .any(|word| cell.contains(word))
 }
