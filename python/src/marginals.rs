@@ -52,8 +52,18 @@ impl Marginals {
     }
 
     #[staticmethod]
-    fn tabulated(lower: Py<PyAny>, upper: Option<Py<PyAny>>, support: [f64; 2]) -> Result<Self> {
-        Ok(Self(quasirand::Marginals::from_batches(batched(lower), upper.map(batched), support)?))
+    fn tabulated(
+        lower: Py<PyAny>,
+        upper: Option<Py<PyAny>>,
+        support: [f64; 2],
+        is_smooth: bool,
+    ) -> Result<Self> {
+        Ok(Self(quasirand::Marginals::from_batches(
+            batched(lower),
+            upper.map(batched),
+            support,
+            is_smooth,
+        )?))
     }
 
     #[staticmethod]

@@ -91,8 +91,9 @@ impl Marginals {
 
     /// Your own distribution, tabulated from its quantile function, which must never fall.
     ///
-    /// It is called now with 0 and 1, for the ends of the support, and then some thousands of
-    /// times by the first draw in each type. `u` stops at 1 - 2^-53.
+    /// It is called now with 0 and 1, for the ends of the support, and then about 150,000
+    /// times by the first draw in each type, which finds any feature of 2^-16 of the probability.
+    /// `u` stops at 1 - 2^-53.
     ///
     /// ```
     /// let logistic = quasirand::Marginals::from_quantile(|u| (u / (1.0 - u)).ln())?;
@@ -100,7 +101,7 @@ impl Marginals {
     /// ```
     pub fn from_quantile(quantile: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Result<Self> {
         let support = [quantile(0.0), quantile(1.0)];
-        Self::from_batches(batched(quantile), None, support)
+        Self::from_batches(batched(quantile), None, support, false)
     }
 
     /// Likewise, with a precise upper tail: `upper(t)` is the quantile of `1 - t`. Each function
@@ -110,13 +111,18 @@ impl Marginals {
         upper: impl Fn(f64) -> f64 + Send + Sync + 'static,
     ) -> Result<Self> {
         let support = [lower(0.0), upper(0.0)];
-        Self::from_batches(batched(lower), Some(batched(upper)), support)
+        Self::from_batches(batched(lower), Some(batched(upper)), support, false)
     }
 
     /// Likewise, for functions that take many probabilities at once, and may fail.
     #[doc(hidden)]
-    pub fn from_batches(lower: Batched, upper: Option<Batched>, support: [f64; 2]) -> Result<Self> {
-        Ok(Self::all(Marginal::custom(Custom::new(lower, upper, support)?)))
+    pub fn from_batches(
+        lower: Batched,
+        upper: Option<Batched>,
+        support: [f64; 2],
+        is_smooth: bool,
+    ) -> Result<Self> {
+        Ok(Self::all(Marginal::custom(Custom::new(lower, upper, support, is_smooth)?)))
     }
 }
 

@@ -26,16 +26,28 @@ pub struct Custom {
     lower: AssertUnwindSafe<Batched>,
     upper: AssertUnwindSafe<Option<Batched>>,
     support: Support,
+    is_smooth: bool,
 }
 
 impl Custom {
     /// `lower` takes `u`, and `upper` takes `1 - u`. An end of `support` that is NaN is infinite.
-    pub fn new(lower: Batched, upper: Option<Batched>, [low, high]: [f64; 2]) -> Result<Self> {
+    /// A function that `is_smooth` is known to have no narrow feature, and is not searched for one.
+    pub fn new(
+        lower: Batched,
+        upper: Option<Batched>,
+        [low, high]: [f64; 2],
+        is_smooth: bool,
+    ) -> Result<Self> {
         let support = Support::closed(low.max(f64::NEG_INFINITY), high.min(f64::INFINITY));
         if support.low > support.high {
             return Err(falls(low, "0", high, "1"));
         }
-        Ok(Self { lower: AssertUnwindSafe(lower), upper: AssertUnwindSafe(upper), support })
+        Ok(Self {
+            lower: AssertUnwindSafe(lower),
+            upper: AssertUnwindSafe(upper),
+            support,
+            is_smooth,
+        })
     }
 
     /// The upper tail from the lower one's function. `1 - t` is rarely a float, so this
@@ -123,6 +135,10 @@ impl Quantile for Sampled<'_> {
             }
         }
         Ok(values.into_iter().map(Split::from).collect())
+    }
+
+    fn may_hide_features(&self) -> bool {
+        !self.0.is_smooth
     }
 
     fn value_noise(&self) -> f64 {

@@ -8,6 +8,7 @@ use super::{
     function::{Quantile, Split, Tail},
     pieces::{Coefficient, LINK_BITS, root_count},
     polynomial::{chebyshev_points, evaluate, interpolate},
+    probes::Probes,
 };
 use crate::error::{Error, Result};
 
@@ -54,10 +55,10 @@ fn roots<T: Coefficient>(tail: Tail, word_bits: u32) -> Vec<Span> {
 pub fn fit<T: Coefficient>(function: &dyn Quantile, word_bits: u32) -> Result<Vec<T::Piece>> {
     let mut pieces = vec![T::Piece::zeroed(); root_count::<T>(word_bits)];
     for tail in [Tail::Lower, Tail::Upper] {
-        let mut spans = roots::<T>(tail, word_bits);
+        let (mut spans, probes) = (roots::<T>(tail, word_bits), &Probes::new(function, tail)?);
         while !spans.is_empty() {
-            let fits = fit_spans::<T>(function, tail, &spans)?;
-            let mut noisy = are_noisy::<T>(function, tail, &spans, &fits)?.into_iter();
+            let fits = fit_spans::<T>(function, tail, probes, &spans)?;
+            let mut noisy = are_noisy::<T>(function, tail, probes, &spans, &fits)?.into_iter();
             let mut children = Vec::new();
             for (&span, (piece, closeness)) in spans.iter().zip(fits) {
                 pieces[span.index] = piece;
@@ -84,6 +85,7 @@ pub fn fit<T: Coefficient>(function: &dyn Quantile, word_bits: u32) -> Result<Ve
 fn fit_spans<T: Coefficient>(
     function: &dyn Quantile,
     tail: Tail,
+    probes: &Probes,
     spans: &[Span],
 ) -> Result<Vec<(T::Piece, Closeness)>> {
     let points = chebyshev_points(T::TERMS);
@@ -95,7 +97,7 @@ fn fit_spans<T: Coefficient>(
     let fit = |(&span, values)| {
         let mut piece = [T::Piece::zeroed()];
         let samples = Samples { function, tail, span, points: &points, values };
-        let closeness = samples.fit::<T>(cast_slice_mut(&mut piece))?;
+        let closeness = samples.fit::<T>(probes, cast_slice_mut(&mut piece))?;
         Ok((piece[0], closeness))
     };
     spans.iter().zip(values.chunks(points.len())).map(fit).collect()
@@ -106,6 +108,7 @@ fn fit_spans<T: Coefficient>(
 fn are_noisy<T: Coefficient>(
     function: &dyn Quantile,
     tail: Tail,
+    probes: &Probes,
     spans: &[Span],
     fits: &[(T::Piece, Closeness)],
 ) -> Result<Vec<bool>> {
@@ -114,7 +117,7 @@ fn are_noisy<T: Coefficient>(
     if children.is_empty() {
         return Ok(Vec::new());
     }
-    let fits = fit_spans::<T>(function, tail, &children)?;
+    let fits = fit_spans::<T>(function, tail, probes, &children)?;
     let is_noisy = |siblings: &[(T::Piece, Closeness)]| {
         siblings.iter().filter(|fit| fit.1 != Closeness::WithinBound).count() > 2
     };
@@ -156,7 +159,7 @@ struct Samples<'a> {
 
 impl Samples<'_> {
     /// Writes the piece's terms, and says how close they are.
-    fn fit<T: Coefficient>(&self, terms: &mut [T]) -> Result<Closeness> {
+    fn fit<T: Coefficient>(&self, probes: &Probes, terms: &mut [T]) -> Result<Closeness> {
         self.check_finite::<T>()?;
         let Self { function, span, points, values, .. } = *self;
         let middle = values[T::TERMS];
@@ -175,8 +178,16 @@ impl Samples<'_> {
         let size: f64 = exact[1..].iter().rev().fold(0.0, |sum, term| (sum + term.abs()) / 2.0);
         let rounding = 2.0 * T::EPSILON * size;
         let error = |k: usize| (evaluate(&exact, variable(k)) - values[k].minus(middle)).abs();
-        let is_within =
-            |allowed| (0..points.len()).step_by(2).all(|k| error(k) + rounding <= allowed);
+        let probe_error = |(probability, value): (f64, Split)| {
+            let variable = (probability - span.start) / span.width - 0.5;
+            (evaluate(&exact, variable) - value.minus(middle)).abs()
+        };
+        // The probes lie between the checked points, and have the share of the bound that is for those.
+        let is_within = |allowed| {
+            (0..points.len()).step_by(2).all(|k| error(k) + rounding <= allowed)
+                && (probes.within(span.start..span.start + span.width))
+                    .all(|probe| probe_error(probe) + rounding <= 2.0 * allowed)
+        };
         let closeness = if is_within(tolerance.bound) {
             Closeness::WithinBound
         } else if function.tolerated_noise() > 0.0 && is_within(tolerance.with_noise) {

@@ -66,6 +66,11 @@ pub trait Quantile {
     /// For each probability, in (0, 1/2], the value that leaves so much in `tail`.
     fn quantiles(&self, tail: Tail, probabilities: &[f64]) -> Result<Vec<Split>>;
 
+    /// Whether it may have a feature, such as an atom, that lies between the samples of a piece.
+    fn may_hide_features(&self) -> bool {
+        false
+    }
+
     /// The relative error of those values, where it can exceed what the bound allows.
     fn value_noise(&self) -> f64 {
         0.0

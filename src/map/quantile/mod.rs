@@ -6,3 +6,4 @@ pub mod function;
 pub mod log_concave;
 pub mod pieces;
 pub mod polynomial;
+mod probes;
