@@ -46,8 +46,10 @@ impl<C: Continuous> Law for C {
             _ => pod_collect_to_vec(&fit::<f32>(function, bits)?),
         };
         if format.dtype.size() == 2 {
-            let end = |tail| function.quantiles(tail, &[LEAST_TAIL]).map(|values| values[0].sum());
+            let at = |tail, t| function.quantiles(tail, &[t]).map(|values| values[0].sum());
+            let end = |tail| at(tail, LEAST_TAIL);
             self.support().check_reach(format, [end(Tail::Lower)?, end(Tail::Upper)?])?;
+            format.check_median(at(Tail::Lower, 0.5)?)?;
         }
         // The pieces count from the centre, where most words are.
         let pieces = Lookup { words: Arc::new(words), busiest_byte: 0 };

@@ -59,9 +59,13 @@ impl Distribution {
             Self::Raw => raw::map(format),
             Self::Uniform => uniform::half_open(format),
             Self::UniformOpen => uniform::open(format),
-            Self::Normal { mean, stddev } => normal::map(format, mean, check_stddev(stddev)?),
+            Self::Normal { mean, stddev } => {
+                let map = normal::map(format, mean, check_stddev(stddev)?)?;
+                format.check_median(mean).map(|()| map)
+            }
             Self::LogNormal { mean, stddev } => {
-                log_normal::map(format, mean, check_stddev(stddev)?)
+                let map = log_normal::map(format, mean, check_stddev(stddev)?)?;
+                log_normal::check_median(format, mean, stddev).map(|()| map)
             }
             Self::Poisson { lambda } => poisson::map(format, lambda),
         }

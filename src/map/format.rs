@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use half::{bf16, f16};
+
 use crate::{
     element::Dtype,
     error::{Error, Result},
@@ -65,6 +67,20 @@ impl Format {
             )));
         }
         Ok(())
+    }
+
+    /// Refuses a distribution with this median, if half of its values would be infinite.
+    pub fn check_median(self, median: f64) -> Result<()> {
+        let is_infinite = match self.dtype {
+            Dtype::F16 => f16::from_f32(median as f32).is_infinite(),
+            Dtype::BF16 => bf16::from_f32(median as f32).is_infinite(),
+            Dtype::F32 => (median as f32).is_infinite(),
+            _ => median.is_infinite(),
+        };
+        if !is_infinite {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("the median, {median:e}, is too large for {}", self.dtype)))
     }
 
     /// A float as a kernel's `Parameters::real` reads it.

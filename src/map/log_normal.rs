@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     element::Dtype,
-    error::Result,
+    error::{Error, Result},
     math::exp::{exp_f32, exp_f64},
 };
 
@@ -32,6 +32,20 @@ struct LogNormal(Normal);
 
 pub fn map(format: Format, mean: f64, stddev: f64) -> Result<SharedMap> {
     Ok(Arc::new(LogNormal(Normal::new(format, "log-normal", mean, stddev)?)))
+}
+
+/// The usual cause of a median that overflows is that the value's own moments were given.
+pub fn check_median(format: Format, mean: f64, stddev: f64) -> Result<()> {
+    format.check_median(exp_f64(mean)).map_err(|_| {
+        let variance = libm::log1p((stddev / mean).powi(2));
+        let (log_mean, log_stddev) = (libm::log(mean) - variance / 2.0, variance.sqrt());
+        Error::invalid(format!(
+            "the median, exp({mean}), is too large for {}; the parameters are the mean and stddev \
+             of the logarithm, so for a value with the mean {mean} and stddev {stddev}, give \
+             {log_mean:.6} and {log_stddev:.6}",
+            format.dtype
+        ))
+    })
 }
 
 impl Map for LogNormal {

@@ -24,7 +24,7 @@ use super::{
     student_t, triangular, truncated_normal, weibull,
 };
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, excerpt},
     recent::Recent,
 };
 
@@ -139,17 +139,22 @@ impl FromStr for Marginal {
         let Some(family) = families().find(|family| family.name == name) else {
             let names = Vec::from_iter(families().map(|family| family.name)).join(", ");
             return Err(Error::invalid(format!(
-                "no distribution is called {name:?}; the names are {names}"
+                "no distribution is called \"{}\"; the names are {names}",
+                excerpt(name).trim_matches('`')
             )));
         };
         let Some(inside) = rest.trim_end().strip_suffix(')').filter(|text| !text.contains(')'))
         else {
             return Err(Error::invalid(format!(
-                "{:?} must have the form {name}({})",
-                text.trim(),
+                "{} must have the form {name}({})",
+                excerpt(text.trim()),
                 family.parameters.join(", ")
             )));
         };
+        if inside.contains('=') {
+            let form = format!("{name}({})", family.parameters.join(", "));
+            return Err(Error::invalid(format!("give only the numbers, in the order of {form}")));
+        }
         let numbers = if !inside.trim().is_empty() {
             let numbers = inside.split(',').map(|number| number.trim().parse());
             numbers.collect::<Result<_>>().map_err(|error| error.about(name))?

@@ -7,7 +7,7 @@ use std::{
     str::FromStr,
 };
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, excerpt};
 
 /// Every whole number below this is an f64.
 const EXACT_LIMIT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -77,8 +77,9 @@ impl FromStr for Number {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let real: f64 =
-            text.parse().map_err(|_| Error::invalid(format!("{text:?} is not a number")))?;
+        let real: f64 = text
+            .parse()
+            .map_err(|_| Error::invalid(format!("{} is not a number", excerpt(text))))?;
         let large = text.parse().ok().filter(|_| real.abs() >= EXACT_LIMIT);
         Ok(large.map_or(Self::Real(real), Self::Large))
     }
