@@ -70,21 +70,16 @@ impl Sink {
             let file = File::options().append(true).open(path)?;
             return Ok(Self::new(file, path, Kind::WrittenThrough));
         }
-        if old.is_some() {
-            // A file that may not be written may not be replaced either.
-            File::options().write(true).open(&target)?;
-        }
+        // A file that may not be written may not be replaced either.
+        let old = old.map(|_| File::options().write(true).open(&target)).transpose()?;
         let (file, unfinished) = tempfile::Builder::new()
             .prefix(".quasirand-")
-            .make_in(folder_of(&target), system::create_unfinished)?
+            .make_in(folder_of(&target), |path| system::create_unfinished(path, old.is_some()))?
             .into_parts();
-        if let Some(old) = old {
-            if let Err(cause) = system::copy_owner(&file, &old) {
-                let path = path.display();
-                note(format_args!("warning: {path} cannot keep its owner or group: {cause}"));
-            }
-            // Second, as a change of owner clears some permissions.
-            file.set_permissions(old.permissions())?;
+        if let Some(old) = old
+            && let Some(loss) = system::copy_access(&old, (&file, &unfinished), &target)?
+        {
+            note(format_args!("warning: {} {loss}", path.display()));
         }
         Ok(Self::new(file, path, Kind::Replacement { unfinished, target }))
     }

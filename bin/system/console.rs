@@ -24,7 +24,7 @@ fn unfinished_path() -> MutexGuard<'static, Option<PathBuf>> {
 }
 
 /// Creates a file that an event which ends the program removes first.
-pub fn create_unfinished(path: &Path) -> io::Result<File> {
+pub fn create_unfinished(path: &Path, _is_private: bool) -> io::Result<File> {
     let mut unfinished = unfinished_path();
     // SAFETY: the handler has the documented type, and lives as long as the program.
     if unfinished.is_none() && unsafe { SetConsoleCtrlHandler(Some(handle), TRUE) } == FALSE {

@@ -4,7 +4,7 @@ use std::{
     ffi::{CString, c_char, c_int},
     fs::File,
     io,
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, fs::OpenOptionsExt},
     path::Path,
     sync::atomic::{AtomicPtr, Ordering::SeqCst},
 };
@@ -19,15 +19,20 @@ pub fn survive_file_size_limit() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// Creates a file that a signal which ends the program removes first.
-pub fn create_unfinished(path: &Path) -> io::Result<File> {
+/// Creates a file that a signal which ends the program removes first. One that `is_private` can
+/// be opened by nobody else until it is given its permissions.
+pub fn create_unfinished(path: &Path, is_private: bool) -> io::Result<File> {
     // Never freed, as a handler may be reading it.
     UNFINISHED.store(CString::new(path.as_os_str().as_bytes())?.into_raw(), SeqCst);
     for signal in fatal_signals().filter(|&signal| has_default_action(signal)) {
         // SAFETY: the handler makes only async-signal-safe calls.
         unsafe { libc::signal(signal, handle as extern "C" fn(c_int) as libc::sighandler_t) };
     }
-    File::create_new(path)
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(if is_private { 0o600 } else { 0o666 })
+        .open(path)
 }
 
 /// Renames the unfinished file over `target`.

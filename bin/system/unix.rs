@@ -1,16 +1,17 @@
-//! Descriptors, owners and disks on Unix.
+//! Descriptors and disks on Unix.
 
 use std::{
-    fs::{File, Metadata},
+    fs::File,
     io::{self, Write},
-    mem::MaybeUninit,
     ops::Range,
     os::{
-        fd::{AsFd, AsRawFd, BorrowedFd, RawFd},
-        unix::fs::{FileExt, MetadataExt, fchown},
+        fd::{AsFd, BorrowedFd, RawFd},
+        unix::fs::FileExt,
     },
     path::Path,
 };
+
+use rustix::event::{PollFd, PollFlags, poll};
 
 /// Standard output, without the standard library's line buffer.
 pub fn standard_output() -> io::Result<File> {
@@ -60,10 +61,8 @@ impl<W: AsFd> Blocking<W> {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 result => return result,
             }
-            let fd = self.0.as_fd().as_raw_fd();
-            let mut wanted = libc::pollfd { fd, events: libc::POLLOUT, revents: 0 };
-            // SAFETY: the pointer is to one entry. The next attempt meets any failure.
-            unsafe { libc::poll(&mut wanted, 1, -1) };
+            // The next attempt meets any failure.
+            let _ = poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], None);
         }
     }
 }
@@ -78,15 +77,6 @@ impl<W: Write + AsFd> Write for Blocking<W> {
     }
 }
 
-/// Gives `file` the group and the owner of `old`, as far as this user may.
-pub fn copy_owner(file: &File, old: &Metadata) -> io::Result<()> {
-    let new = file.metadata()?;
-    // Apart, since any member may set the group, but only root the owner.
-    let group = if new.gid() == old.gid() { Ok(()) } else { fchown(file, None, Some(old.gid())) };
-    let owner = if new.uid() == old.uid() { Ok(()) } else { fchown(file, Some(old.uid()), None) };
-    group.and(owner)
-}
-
 /// Asks the disk to start on some bytes of `file`. It is only a hint: a sync meets any failure.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub fn start_writeback(file: &File, bytes: Range<u64>) {
@@ -94,7 +84,8 @@ pub fn start_writeback(file: &File, bytes: Range<u64>) {
     // SAFETY: the descriptor is open, and no memory is passed.
     unsafe {
         let (start, length) = (bytes.start as i64, (bytes.end - bytes.start) as i64);
-        libc::sync_file_range(file.as_raw_fd(), start, length, libc::SYNC_FILE_RANGE_WRITE);
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+        libc::sync_file_range(descriptor, start, length, libc::SYNC_FILE_RANGE_WRITE);
     }
 }
 
@@ -102,16 +93,11 @@ pub fn start_writeback(file: &File, bytes: Range<u64>) {
 pub fn free_bytes(file: &File) -> Option<u128> {
     // On macOS the standard call counts blocks in 32 bits, so a large disk could pass for full.
     #[cfg(target_os = "macos")]
-    let (ask, block_bytes) = (libc::fstatfs, |disk: &libc::statfs| disk.f_bsize);
+    let (disk, block_bytes) = rustix::fs::fstatfs(file).map(|disk| (disk, disk.f_bsize)).ok()?;
     #[cfg(not(target_os = "macos"))]
-    let (ask, block_bytes) = (libc::fstatvfs, |disk: &libc::statvfs| disk.f_frsize);
-
-    let mut disk = MaybeUninit::uninit();
-    // SAFETY: the descriptor is open, and success fills the struct.
-    let disk =
-        unsafe { (ask(file.as_raw_fd(), disk.as_mut_ptr()) == 0).then(|| disk.assume_init()) }?;
+    let (block_bytes, disk) = rustix::fs::fstatvfs(file).map(|disk| (disk.f_frsize, disk)).ok()?;
     (file.metadata().ok()?.is_file() && disk.f_blocks != 0)
-        .then(|| u128::from(disk.f_bavail) * u128::from(block_bytes(&disk)))
+        .then(|| u128::from(disk.f_bavail) * u128::from(block_bytes))
 }
 
 /// Fills `bytes` from `position`. Several threads may read one file at once.

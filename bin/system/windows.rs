@@ -1,10 +1,11 @@
 //! Handles, devices and disks on Windows.
 
 use std::{
-    fs::{File, Metadata},
+    fs::File,
     io::{self, ErrorKind, Write},
     ops::Range,
     os::windows::{
+        ffi::OsStrExt,
         fs::FileExt,
         io::{AsHandle, AsRawHandle},
     },
@@ -12,8 +13,10 @@ use std::{
     ptr,
 };
 
-use windows_sys::Win32::Storage::FileSystem::{
-    GetDiskFreeSpaceExW, GetFinalPathNameByHandleW, VOLUME_NAME_DOS,
+use windows_sys::Win32::{
+    Foundation::ERROR_NOT_SUPPORTED,
+    Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetFileSecurityW},
+    Storage::FileSystem::{GetDiskFreeSpaceExW, GetFinalPathNameByHandleW, VOLUME_NAME_DOS},
 };
 
 /// The UTF-16 units of the longest path, and its NUL.
@@ -59,9 +62,33 @@ impl<W: Write> Write for Blocking<W> {
     }
 }
 
-/// A file's owner is part of its access list, which a new file takes from its folder.
-pub fn copy_owner(_file: &File, _old: &Metadata) -> io::Result<()> {
-    Ok(())
+/// Gives the new file the access list of the `old` one at `target`, in place of its folder's.
+pub fn copy_access(
+    old: &File,
+    (new, path): (&File, &Path),
+    target: &Path,
+) -> io::Result<Option<String>> {
+    let wide = |path: &Path| Vec::from_iter(path.as_os_str().encode_wide().chain([0]));
+    // An access list takes at most 64 KiB.
+    let (mut descriptor, mut needed) = (vec![0u32; 17 << 10], 0);
+    let (bytes, descriptor) = (size_of_val(&descriptor[..]) as u32, descriptor.as_mut_ptr().cast());
+    // SAFETY: both names end in NUL, and the buffer has the given size.
+    let is_copied = unsafe {
+        GetFileSecurityW(
+            wide(target).as_ptr(),
+            DACL_SECURITY_INFORMATION,
+            descriptor,
+            bytes,
+            &mut needed,
+        ) != 0
+            && SetFileSecurityW(wide(path).as_ptr(), DACL_SECURITY_INFORMATION, descriptor) != 0
+    };
+    let failure = io::Error::last_os_error();
+    // A file system such as FAT has no lists.
+    if !is_copied && failure.raw_os_error() != Some(ERROR_NOT_SUPPORTED as i32) {
+        return Err(failure);
+    }
+    new.set_permissions(old.metadata()?.permissions()).map(|()| None)
 }
 
 /// Windows starts on written bytes within seconds, unasked.

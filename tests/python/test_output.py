@@ -5,6 +5,7 @@ import pty
 import resource
 import signal
 import stat
+import struct
 import subprocess
 import sys
 import termios
@@ -68,6 +69,30 @@ def test_permissions_are_ordinary_or_kept(quasirand_cli, tmp_path):
     (tmp_path / "a.csv").chmod(0o600)
     quasirand_cli("generate -d 1 -n 4 -o a.csv")
     assert stat.S_IMODE((tmp_path / "a.csv").stat().st_mode) == 0o600
+
+
+def access_list(*entries):
+    """Linux's form of (kind, permissions, id) entries."""
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def test_a_replaced_file_keeps_its_access_list_and_gains_none(quasirand_cli, tmp_path):
+    owner, user, group, mask, others = 1, 2, 4, 16, 32
+    one_user = access_list(
+        (owner, 6, -1), (user, 6, 1234), (group, 0, -1), (mask, 6, -1), (others, 0, -1)
+    )
+    for name in "listed.csv", "plain.csv":
+        (tmp_path / name).touch(0o640)
+    try:
+        os.setxattr(tmp_path / "listed.csv", "system.posix_acl_access", one_user)
+    except OSError:
+        pytest.skip("the file system has no access lists")
+    os.setxattr(tmp_path, "system.posix_acl_default", one_user.replace(b"\xd2\x04", b"\xd3\x04"))
+    for name in "listed.csv", "plain.csv":
+        quasirand_cli(f"generate -d 1 -n 4 -o {name}")
+    assert os.getxattr(tmp_path / "listed.csv", "system.posix_acl_access") == one_user
+    assert "system.posix_acl_access" not in os.listxattr(tmp_path / "plain.csv")
+    assert stat.S_IMODE((tmp_path / "plain.csv").stat().st_mode) == 0o640
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root may give a file away")
