@@ -79,9 +79,7 @@ fn parse_shard(text: &str) -> std::result::Result<(u64, u64), String> {
 }
 
 pub fn run(options: &Options) -> Result {
-    if options.shard.is_some() && options.sequence.needs_a_drawn_seed() {
-        return Err("--shard with a scramble needs --seed, or each shard would draw its own".into());
-    }
+    options.sequence.check_seed_of_part(options.shard.is_some())?;
     let format = options.format.resolve(options.output.as_deref())?;
     let layout = match options.layout {
         LayoutName::PointMajor => Layout::PointMajor,

@@ -113,8 +113,10 @@ pub fn run(options: &Options) -> Result {
         .map(|k| range(panels.iter().flat_map(|panel| &panel.columns[k])))
         .collect::<Result<_>>()?;
     let name = |dimension: &usize| match named.get(dimension - first) {
-        // SVG cannot hold a control character.
-        Some(column) => column.name.replace(char::is_control, " "),
+        // XML cannot hold these.
+        Some(column) => column
+            .name
+            .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " "),
         None => format!("dimension {dimension}"),
     };
     let picture = Picture { names: dimensions.iter().map(name).collect(), ranges, panels };

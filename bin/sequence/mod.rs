@@ -128,6 +128,19 @@ impl Options {
         self.scramble != ScrambleName::None && self.seed.is_none()
     }
 
+    /// A part of a scrambled sequence fits the other parts only if they all have one seed.
+    pub fn check_seed_of_part(&self, is_shard: bool) -> Result {
+        let parts = [("shard", is_shard), ("offset", self.offset > 0)];
+        match parts.into_iter().find(|part| part.1 && self.needs_a_drawn_seed()) {
+            Some((option, _)) => Err(format!(
+                "--{option} with a scramble needs --seed, or this part would draw its own, and not \
+                 fit the others"
+            )
+            .into()),
+            None => Ok(()),
+        }
+    }
+
     fn refuse_unused(&self) -> Result {
         use DistributionName::*;
         let (is_normal, is_scrambled) = (
@@ -264,7 +277,8 @@ impl Options {
         typed!(
             sequence.dtype,
             prepare(&sequence.generator(0..dimensions)?.with_layout(layout), sequence.draw())
-        )?;
+        )
+        .map_err(|error| marginals::naming_the_column(&self.columns, error))?;
         Ok(sequence)
     }
 }
