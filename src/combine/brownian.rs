@@ -12,8 +12,8 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Far more than any sequence has dimensions, and few enough that a plan fits in memory.
-const MAX_VALUES: usize = 1 << 26;
+/// More than any sequence has dimensions.
+const MAX_VALUES: usize = 1 << 20;
 
 /// How a path is built from normals. All give the same distribution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -51,6 +51,7 @@ pub struct Brownian {
 impl Brownian {
     /// `factors` independent motions at `times`, which rise strictly from 0 or later.
     pub fn new(times: &[f64], factors: usize, construction: Construction) -> Result<Self> {
+        check_times(times, factors)?;
         Self::planned(times, factors, None, construction)
     }
 
@@ -73,6 +74,7 @@ impl Brownian {
         covariance: &[impl AsRef<[f64]>],
         construction: Construction,
     ) -> Result<Self> {
+        check_times(times, covariance.len())?;
         Self::planned(times, covariance.len(), Some(Mixing::of(covariance)?), construction)
     }
 
@@ -89,24 +91,6 @@ impl Brownian {
         mixing: Option<Mixing>,
         construction: Construction,
     ) -> Result<Self> {
-        if times.is_empty() || factors == 0 {
-            return Err(Error::invalid("a Brownian path needs at least one time and one factor"));
-        }
-        if times.len().checked_mul(factors).is_none_or(|values| !(..MAX_VALUES).contains(&values)) {
-            return Err(Error::invalid("the times and factors need too many dimensions"));
-        }
-        for (index, &time) in times.iter().enumerate() {
-            if !time.is_finite() || time < 0.0 {
-                return Err(Error::invalid(format!(
-                    "times must be finite and not negative, but times[{index}] is {time:?}"
-                )));
-            }
-            if let Some(earlier) = times[..index].last().filter(|&&earlier| earlier >= time) {
-                return Err(Error::invalid(format!(
-                    "times must rise, but times[{index}] is {time:?}, after {earlier:?}"
-                )));
-            }
-        }
         let nodes = match construction {
             Construction::Steps => node::steps(times),
             Construction::Bridge | Construction::Pca => node::bridge(times),
@@ -128,6 +112,31 @@ impl Brownian {
     pub fn build<T: Real>(&self, normals: &[T], paths: &mut [T]) -> Result<()> {
         self.plan.build(normals, paths)
     }
+}
+
+fn check_times(times: &[f64], factors: usize) -> Result<()> {
+    if times.is_empty() || factors == 0 {
+        return Err(Error::invalid("a Brownian path needs at least one time and one factor"));
+    }
+    if times.len().checked_mul(factors).is_none_or(|values| values > MAX_VALUES) {
+        return Err(Error::invalid(format!(
+            "{} times of {factors} factors need too many dimensions",
+            times.len()
+        )));
+    }
+    for (index, &time) in times.iter().enumerate() {
+        if !time.is_finite() || time < 0.0 {
+            return Err(Error::invalid(format!(
+                "times must be finite and not negative, but times[{index}] is {time:?}"
+            )));
+        }
+        if let Some(earlier) = times[..index].last().filter(|&&earlier| earlier >= time) {
+            return Err(Error::invalid(format!(
+                "times must rise, but times[{index}] is {time:?}, after {earlier:?}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Brownian {
