@@ -199,3 +199,15 @@ fn a_small_net_gives_all_its_points() {
     let sobol = Sobol::builder(1).direction_numbers(&net).build().unwrap();
     assert_eq!(Integrator::new(&sobol).integrate(|x| x[0]).unwrap().points, 8);
 }
+
+#[test]
+fn a_scrambled_sequence_gives_its_seed() {
+    let plain = Sobol::new(2).unwrap();
+    let estimate =
+        |integrator: Integrator| integrator.points(64).integrate(|x| x[0] * x[1]).unwrap();
+    let of = |seed, replicate| {
+        estimate(Integrator::new(&plain.scrambled(Scramble::Owen, seed, replicate)))
+    };
+    assert_eq!(of(5, 0), estimate(Integrator::new(&plain).seed(5)));
+    assert!(of(5, 0) != of(6, 0) && of(5, 0) != of(5, 1));
+}

@@ -43,10 +43,8 @@ pub struct Integrator {
 }
 
 impl Integrator {
-    /// Starts with the CPU, uniform coordinates, 16 replicates, seed 0 and a 95% interval.
-    ///
-    /// Only `sobol`'s dimensions, width and direction numbers count. **Its scramble, seed and
-    /// replicate are ignored**: give the seed to [`seed`](Self::seed).
+    /// Starts with the CPU, uniform coordinates, 16 replicates and a 95% interval. The seed is 0 for
+    /// a plain sequence, and else follows from the sequence's own seed and replicate.
     pub fn new(sobol: &Sobol) -> Self {
         Self { settings: Settings::new(sobol), observer: None }
     }

@@ -5,6 +5,7 @@ use crate::{
     draw::OwnedDraw,
     error::{Error, Result},
     map::distribution::Distribution,
+    recipe::scramble::{Scramble, absorb},
     sink::statistic::Method,
     sobol::Sobol,
 };
@@ -59,7 +60,7 @@ impl Settings {
             draw: Coordinates::default().draw(),
             method: Method::default(),
             replicates: 16,
-            seed: 0,
+            seed: if sobol.scramble() == Scramble::None { 0 } else { seed_of(sobol) },
             confidence: 0.95,
             points: None,
             tolerance: None,
@@ -89,4 +90,9 @@ impl Settings {
         };
         Err(Error::invalid(problem))
     }
+}
+
+/// Each replicate of a scrambled sequence must give an independent result.
+fn seed_of(sobol: &Sobol) -> u64 {
+    if sobol.replicate() == 0 { sobol.seed() } else { absorb(sobol.seed(), sobol.replicate()) }
 }
