@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -11,8 +13,8 @@ from ._frameworks import Batch
 from ._integral import Integral, Prepared
 from ._integrate import Estimate, prepare, run
 
-# Enough to hide the scheduler's cost, and few enough that progress shows.
-_MOST_BATCHES_A_TASK = 256
+# Enough to hide the scheduler's cost, and little enough that a new worker soon gets its share.
+_SECONDS_A_TASK = 0.25
 _TASKS_A_THREAD = 4
 
 
@@ -66,36 +68,56 @@ class _Parcel:
         return Prepared(self._integral)
 
 
-def _sum_batches(parcel: _Parcel, batches: list[Batch]) -> list[tuple[Batch, bytes]]:
+def _sum_batches(parcel: _Parcel, batches: list[Batch]) -> tuple[list[tuple[Batch, bytes]], float]:
+    """Each batch with its sums, and the seconds that one took."""
     summer = parcel.prepared.summer()
-    return [(batch, summer(batch)) for batch in batches]
+    start = time.perf_counter()
+    sums = [(batch, summer(batch)) for batch in batches]
+    return sums, (time.perf_counter() - start) / len(batches)
 
 
 class _Tasks:
-    """Keeps a few tasks ahead of each thread. A task keeps its batches' sums apart, so its size,
-    which depends on the cluster, changes nothing."""
+    """Keeps a few short tasks ahead of each thread that the cluster has now. A task keeps its
+    batches' sums apart, so its size changes nothing."""
 
     def __init__(self, client: Any, integral: Integral) -> None:
         self._client = client
         # A task of its own sends a large integrand once, and remakes it if its worker is lost.
         self._parcel = client.submit(_Parcel.deliver, _Parcel(integral), pure=False)
         self._pending: deque[Any] = deque()
+        self._batches_a_task = 1
+        self._threads, self._counted = 1, -math.inf
 
     def sum_round(self, batches: Iterable[Batch], count: int) -> Iterator[tuple[Batch, bytes]]:
-        ahead = _TASKS_A_THREAD * max(sum(self._client.nthreads().values()), 1)
-        size = min(max(count // ahead, 1), _MOST_BATCHES_A_TASK)
         remaining = iter(batches)
-        while task := list(itertools.islice(remaining, size)):
-            self._pending.append(self._client.submit(_sum_batches, self._parcel, task, pure=False))
-            if len(self._pending) > ahead:
-                yield from self._oldest()
-        while self._pending:
+        while count or self._pending:
+            ahead = _TASKS_A_THREAD * self._count_threads()
+            while count and len(self._pending) < ahead:
+                size = min(max(count // ahead, 1), self._batches_a_task)
+                task, count = list(itertools.islice(remaining, size)), count - size
+                self._pending.append(
+                    self._client.submit(_sum_batches, self._parcel, task, pure=False)
+                )
             yield from self._oldest()
 
+    def _count_threads(self) -> int:
+        if time.monotonic() - self._counted >= _SECONDS_A_TASK:
+            self._threads = max(sum(self._client.nthreads().values()), 1)
+            self._counted = time.monotonic()
+        return self._threads
+
     def _oldest(self) -> list[tuple[Batch, bytes]]:
-        sums: list[tuple[Batch, bytes]] = self._pending[0].result()
+        """Its sums, or none if it is not done soon, since a worker may join meanwhile."""
+        import distributed
+
+        try:
+            distributed.wait(self._pending[0], timeout=_SECONDS_A_TASK)  # type: ignore[no-untyped-call]
+        except TimeoutError:
+            return []
+        sums, seconds = self._pending[0].result()
         self._pending.popleft()
-        return sums
+        self._batches_a_task = max(int(_SECONDS_A_TASK / max(seconds, 1e-4)), 1)
+        return list(sums)
 
     def cancel(self) -> None:
         self._client.cancel([self._parcel, *self._pending])

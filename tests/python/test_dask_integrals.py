@@ -2,6 +2,8 @@
 
 import os
 import signal
+import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -102,3 +104,22 @@ def test_source_runs_on_the_workers_gpus(cuda, client):
 def test_it_needs_a_client():
     with pytest.raises(ValueError, match="Client"):
         lazy.integrate(lambda x: x, 1)
+
+
+def test_a_worker_that_joins_during_a_round_gets_a_task_for_each_thread(tmp_path):
+    def slow(x):
+        (tmp_path / f"thread-{threading.get_ident()}").touch()
+        time.sleep(0.1)
+        return x[:, 0]
+
+    async def join(address):
+        workers.append(await distributed.Worker(address, nthreads=32))
+
+    workers, options = [], {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.Client(processes=False, **options) as client:
+        joining = threading.Timer(1, client.sync, (join, client.scheduler.address))
+        joining.start()
+        lazy.integrate(slow, 64, 2**16, seed=1)
+        joining.join()
+        client.sync(workers[0].close)
+    assert len(list(tmp_path.glob("thread-*"))) >= 24
