@@ -1,5 +1,6 @@
 """Arrays as memory to fill, whichever framework they belong to."""
 
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -8,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._checks import BFLOAT16, value_type
-from ._device_array import DeviceArray, c_strides
+from ._device_array import DeviceArray
 
 # DLPack's numbers for devices: CUDA and ROCm. For any other memory, the driver is asked.
 _VENDORS = {2: "cuda", 10: "hip"}
@@ -62,6 +63,11 @@ def describe(out: Any, shape: tuple[int, ...], points_axis: int = 0) -> Target:
         raise ValueError(f"out is not aligned for {dtype}")
     is_fortran = strides is not None and _is_fortran(shape, strides, dtype.itemsize, points_axis)
     return Target(address, dtype, is_fortran, device, stream)
+
+
+def c_strides(shape: tuple[int, ...], size: int) -> list[int]:
+    """The strides of an array in C order, whose values are `size` apart."""
+    return [size * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def _is_fortran(

@@ -9,11 +9,7 @@ from . import _native
 
 # DLPack's numbers for NumPy's kinds of number, of which "V" stands for bfloat16.
 _KINDS = {"i": 0, "u": 1, "f": 2, "V": 4}
-
-
-def c_strides(shape: tuple[int, ...], size: int) -> list[int]:
-    """The strides of an array in C order, whose values are `size` apart."""
-    return [size * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+_HOST = (1, 0)
 
 
 class DeviceArray:
@@ -53,8 +49,8 @@ class DeviceArray:
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError(
-            "a DeviceArray is on a GPU; copy it with torch.from_dlpack(array).cpu() or "
-            "cupy.from_dlpack(array).get(), or draw into a NumPy array with out="
+            "a DeviceArray is on a GPU; copy it with np.from_dlpack(array, device='cpu', "
+            "copy=True), or draw into a NumPy array with out="
         )
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -70,12 +66,21 @@ class DeviceArray:
         copy: bool | None = None,
     ) -> object:
         # The values were finished before the draw returned, so no stream need wait.
-        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
+        own = self.__dlpack_device__()
+        device = own if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
+        if device not in (own, _HOST):
+            raise BufferError(f"a DeviceArray on {self.device} goes only there, or to the host")
+        if device == _HOST and copy is False:
+            raise BufferError("a DeviceArray reaches the host only as a copy")
+        if device == own and copy:
             raise BufferError("take a DeviceArray on its own GPU with no copy, then copy that")
-        dtype = _KINDS[self.dtype.kind], 8 * self.dtype.itemsize
-        shape, strides = list(self.shape), c_strides(self.shape, 1)
-        is_versioned = max_version is not None and max_version[0] >= 1
-        return self._buffer.capsule(self.__dlpack_device__(), dtype, shape, strides, is_versioned)
+        tensor = {
+            "device": device,
+            "dtype": (_KINDS[self.dtype.kind], 8 * self.dtype.itemsize),
+            "shape": self.shape,
+            "is_versioned": max_version is not None and max_version[0] >= 1,
+        }
+        return self._buffer.capsule(tensor)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:

@@ -55,6 +55,7 @@ class Marginals:
         lower: Callable[[bytes], list[float]],
         upper: Callable[[bytes], list[float]] | None,
         support: list[float],
+        is_smooth: bool,
     ) -> Marginals: ...
     @staticmethod
     def each(items: list[Marginals]) -> Marginals: ...
@@ -82,14 +83,7 @@ class Buffer:
     address: int
     def __init__(self, device: Device, bytes: int) -> None: ...
     def lend(self) -> int: ...
-    def capsule(
-        self,
-        device: tuple[int, int],
-        dtype: tuple[int, int],
-        shape: list[int],
-        strides: list[int],
-        is_versioned: bool,
-    ) -> object: ...
+    def capsule(self, tensor: dict[str, Any]) -> object: ...
 
 class Plan:
     def __init__(self, sequence: Sequence, draw: Draw, settings: object) -> None: ...

@@ -1,16 +1,22 @@
-//! GPU memory that the package owns, and its export through DLPack. The structs are dlpack.h's.
+//! GPU memory that the package owns, and its export through DLPack.
 
-use std::{
-    ffi::{CStr, c_void},
-    sync::Arc,
+use std::sync::Arc;
+
+use dlpark::{
+    Managed, ManagedTensorBase, OpaqueContext,
+    ffi::{
+        DLDataType, DLDataTypeCode, DLDevice, DLDeviceType, DLManagedTensor,
+        DLManagedTensorVersioned,
+    },
+    metadata::Dynamic,
 };
-
-use pyo3::{ffi, prelude::*};
+use pyo3::{IntoPyObjectExt, exceptions::PyBufferError, prelude::*};
 use quasirand::DeviceBuffer;
 
 use crate::{Device, Result};
 
-struct Memory(Option<DeviceBuffer<u8>>);
+/// Words of 8 bytes, so that a copy on the host is aligned for any type.
+struct Memory(Option<DeviceBuffer<u64>>);
 
 impl Drop for Memory {
     /// Freeing may take long, so other Python threads run meanwhile.
@@ -23,86 +29,18 @@ impl Drop for Memory {
 #[pyclass(frozen)]
 pub struct Buffer(Arc<Memory>);
 
-/// `DLTensor`, with its nested structs spelt out.
-#[repr(C)]
-struct Tensor {
-    data: *mut u8,
-    device: [i32; 2],
-    axes: i32,
-    code: u8,
-    bits: u8,
-    lanes: u16,
-    shape: *const i64,
-    strides: *const i64,
-    byte_offset: u64,
-}
-
-/// What a `Tensor` points to.
-struct Owned {
-    _memory: Arc<Memory>,
-    _shape: Vec<i64>,
-    _strides: Vec<i64>,
-}
-
-/// `DLManagedTensor`.
-#[repr(C)]
-struct Unversioned {
-    tensor: Tensor,
-    manager: *mut c_void,
-    deleter: unsafe extern "C" fn(*mut Self),
-    owned: Owned,
-}
-
-/// `DLManagedTensorVersioned`.
-#[repr(C)]
-struct Versioned {
-    version: [u32; 2],
-    manager: *mut c_void,
-    deleter: unsafe extern "C" fn(*mut Self),
-    flags: u64,
-    tensor: Tensor,
-    owned: Owned,
-}
-
-trait Managed: Sized {
-    /// The capsule's name, until a consumer takes the tensor.
-    const NAME: &CStr;
-
-    unsafe extern "C" fn delete(managed: *mut Self) {
-        // SAFETY: it is the box from `into_capsule`, and DLPack's consumer calls this once.
-        drop(unsafe { Box::from_raw(managed) });
-    }
-
-    unsafe extern "C" fn delete_if_unused(capsule: *mut ffi::PyObject) {
-        // SAFETY: Python passes our capsule. A consumer that took the tensor has renamed it.
-        unsafe {
-            if ffi::PyCapsule_IsValid(capsule, Self::NAME.as_ptr()) != 0 {
-                Self::delete(ffi::PyCapsule_GetPointer(capsule, Self::NAME.as_ptr()).cast());
-            }
-        }
-    }
-
-    fn into_capsule(self, py: Python) -> PyResult<Bound<PyAny>> {
-        let managed = Box::into_raw(Box::new(self));
-        // SAFETY: the name is static, and the capsule owns the tensor unless it was not made.
-        unsafe {
-            let destructor = Some(Self::delete_if_unused as ffi::PyCapsule_Destructor);
-            let capsule = ffi::PyCapsule_New(managed.cast(), Self::NAME.as_ptr(), destructor);
-            Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| Self::delete(managed))
-        }
-    }
-}
-
-impl Managed for Unversioned {
-    const NAME: &CStr = c"dltensor";
-}
-
-impl Managed for Versioned {
-    const NAME: &CStr = c"dltensor_versioned";
+/// A tensor in C order, in DLPack's numbers.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Description {
+    device: (u32, i32),
+    dtype: (u8, u8),
+    shape: Vec<i64>,
+    is_versioned: bool,
 }
 
 impl Buffer {
-    fn buffer(&self) -> &DeviceBuffer<u8> {
+    fn buffer(&self) -> &DeviceBuffer<u64> {
         self.0.0.as_ref().expect("it is taken only when dropped")
     }
 }
@@ -111,7 +49,7 @@ impl Buffer {
 impl Buffer {
     #[new]
     fn new(py: Python, device: &Device, bytes: usize) -> Result<Self> {
-        Ok(Self(Arc::new(Memory(Some(py.detach(|| device.0.alloc(bytes))?)))))
+        Ok(Self(Arc::new(Memory(Some(py.detach(|| device.0.alloc(bytes.div_ceil(8)))?)))))
     }
 
     /// The address, for the draw that first fills it.
@@ -125,35 +63,53 @@ impl Buffer {
         self.buffer().as_ptr().addr()
     }
 
-    /// `device` and `dtype` are in DLPack's numbers, and `strides` count values.
-    fn capsule<'py>(
+    /// The memory itself or, if the tensor's device is the CPU, a copy.
+    fn capsule<'py>(&self, py: Python<'py>, tensor: Description) -> Result<Bound<'py, PyAny>> {
+        if DLDeviceType(tensor.device.0) != DLDeviceType::CPU {
+            // SAFETY: the package describes the array that it made this buffer for.
+            return Ok(unsafe { tensor.capsule(py, self.buffer().as_ptr(), self.0.clone()) }?);
+        }
+        let mut copy = Box::new(py.detach(|| self.buffer().to_vec())?);
+        // SAFETY: as above, and moving the box leaves its values where they are.
+        Ok(unsafe { tensor.capsule(py, copy.as_mut_ptr(), copy) }?)
+    }
+}
+
+impl Description {
+    /// # Safety
+    /// `data` holds such a tensor while `owner` lives.
+    unsafe fn capsule<'py>(
         &self,
         py: Python<'py>,
-        device: [i32; 2],
-        dtype: (u8, u8),
-        shape: Vec<i64>,
-        strides: Vec<i64>,
-        is_versioned: bool,
+        data: *mut u64,
+        owner: impl OpaqueContext,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let tensor = Tensor {
-            data: self.buffer().as_ptr(),
-            device,
-            axes: shape.len() as i32,
-            code: dtype.0,
-            bits: dtype.1,
-            lanes: 1,
-            shape: shape.as_ptr(),
-            strides: strides.as_ptr(),
-            byte_offset: 0,
-        };
-        let owned = Owned { _memory: self.0.clone(), _shape: shape, _strides: strides };
-        let manager = std::ptr::null_mut();
-        if is_versioned {
-            let deleter = Versioned::delete;
-            Versioned { version: [1, 0], manager, deleter, flags: 0, tensor, owned }
-                .into_capsule(py)
-        } else {
-            Unversioned { tensor, manager, deleter: Unversioned::delete, owned }.into_capsule(py)
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            match self.is_versioned {
+                true => {
+                    self.managed::<DLManagedTensorVersioned>(data, owner)?.into_bound_py_any(py)
+                }
+                false => self.managed::<DLManagedTensor>(data, owner)?.into_bound_py_any(py),
+            }
         }
+    }
+
+    /// # Safety
+    /// As for `capsule`.
+    unsafe fn managed<M: ManagedTensorBase>(
+        &self,
+        data: *mut u64,
+        owner: impl OpaqueContext,
+    ) -> PyResult<Managed<M>> {
+        let Self { device: (kind, device_id), dtype: (code, bits), .. } = *self;
+        let tensor = Dynamic::compact(&self.shape[..]).initialize_as::<M>(owner);
+        let mut tensor = tensor.map_err(|cause| PyBufferError::new_err(cause.to_string()))?;
+        tensor
+            .set_data(data.cast())
+            .set_device(DLDevice { device_type: DLDeviceType(kind), device_id })
+            .set_dtype(DLDataType { code: DLDataTypeCode(code), bits, lanes: 1 });
+        // SAFETY: the caller vouches for the data.
+        Ok(unsafe { tensor.finish() })
     }
 }

@@ -64,6 +64,18 @@ def test_numpy_reads_the_capsule(version, name, device_at):
 
 
 @pytest.mark.parametrize("device", ["cuda:1", "hip:1"])
+def test_numpy_copies_it_to_the_host(device):
+    array = draw(device)
+    for copy in True, None:
+        taken = np.from_dlpack(array, device="cpu", copy=copy)
+        assert taken.dtype == EXPECTED.dtype and np.array_equal(taken, EXPECTED)
+        taken[:] = 0
+    assert holds_expected(address_of(array))
+    with pytest.raises(BufferError, match="only as a copy"):
+        np.from_dlpack(array, device="cpu", copy=False)
+
+
+@pytest.mark.parametrize("device", ["cuda:1", "hip:1"])
 def test_the_driver_says_where_a_bare_array_is(device):
     array = draw(device, offset=5)
     bare = SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__)
