@@ -1,17 +1,21 @@
 """Checks of arguments that several modules take."""
 
+import datetime
 import functools
-import math
 import operator
 import secrets
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 # In quotes, since NumPy loads its random module only when that is named.
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 # NumPy has no bfloat16 of its own, so two plain bytes stand for it.
 BFLOAT16: np.dtype[Any] = np.dtype([("bfloat16", "V2")])
+_IN_YEARS = "; for years, divide the durations by np.timedelta64(365, 'D')"
+_NO_NUMBERS = {"M": f"dates{_IN_YEARS}", "m": f"durations{_IN_YEARS}", "c": "complex ones"}
+_NO_NUMBERS |= dict.fromkeys("SUT", "text")
 
 
 def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**64 - 1) -> int:
@@ -27,10 +31,38 @@ def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**64 - 1) 
 
 def real(name: str, value: float) -> float:
     """An argument that is one number, for all dimensions."""
+    if type(value) not in (int, float):
+        numbers = reals(name, value)
+        if numbers.size != 1 or numbers.ndim:
+            raise TypeError(f"{name} must be one real number, not {value!r}")
+        return float(numbers)
+    return float(value)
+
+
+def reals(name: str, values: Any) -> NDArray[np.float64]:
+    """Numbers of any shape. NumPy would count dates and durations in their units, and parse text."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values")
     try:
-        return math.ldexp(value, 0)
-    except TypeError:
-        raise TypeError(f"{name} must be one real number, not {value!r}") from None
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be numbers, in a list or a square matrix") from None
+    kinds = {_kind(item) for item in array.flat} if array.dtype == object else {array.dtype.kind}
+    if wrong := sorted(kinds - set("biuf")):
+        what = _NO_NUMBERS.get(wrong[0], "other objects")
+        error = ValueError if wrong == ["c"] else TypeError
+        raise error(f"{name} must be real numbers, not {what}")
+    return array.astype(np.float64, copy=False)
+
+
+def _kind(item: object) -> str:
+    """NumPy's letter for the kind of an object, such as a Decimal or pandas's Timestamp."""
+    if isinstance(item, datetime.date | datetime.time):
+        return "M"
+    if isinstance(item, datetime.timedelta):
+        return "m"
+    kind = np.asarray(item).dtype.kind
+    return "f" if kind == "O" and hasattr(item, "__float__") else kind
 
 
 def seed_or_drawn(seed: Seed) -> int:

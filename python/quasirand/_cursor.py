@@ -42,7 +42,9 @@ class Recipe(NamedTuple):
 class Cursor:
     """A sequence, and a position in it."""
 
-    def _start(self, recipe: Recipe, threads: int | None, position: int, was_stored: bool = False) -> None:
+    def _start(
+        self, recipe: Recipe, threads: int | None, position: int, was_stored: bool = False
+    ) -> None:
         self._recipe, self._threads = recipe, threads
         self._sequence, self._point = recipe.build(was_stored), (recipe.d,)
         self._generators: dict[str, _native.Generator] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _progress
-from ._checks import Seed, real, seed_or_drawn, value_type, whole
+from ._checks import Seed, real, reals, seed_or_drawn, value_type, whole
 from ._frameworks import Batch
 from ._integral import Integral, Prepared
 
@@ -164,7 +164,7 @@ def prepare(
         coordinates=coordinates,
         device=usual_device if device is None else str(device),
         evaluator=evaluator,
-        parameters=list(parameters),
+        parameters=reals("parameters", parameters).tolist(),
         outputs=None if outputs is None else whole("outputs", outputs),
         method=method,
         seed=seed_or_drawn(seed),

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._checks import real
+from ._checks import reals
 
 _NUMBERS = (int, float)
 _UNIT_DRAWS = {name: _native.Draw(name, 0, 1) for name in ("uniform", "uniform_open")}
@@ -68,7 +68,7 @@ def form(name: str, d: int, **parameters: ArrayLike) -> str:
                 f"{parameter} must be one number or {d}, one for each dimension, "
                 f"but has the shape {np.shape(value)}"
             )
-        columns.append([real(parameter, x) for x in np.atleast_1d(value).tolist()])
+        columns.append(np.atleast_1d(reals(parameter, value)).tolist())
     count = max(map(len, columns))
     rows = zip(*(column * (count // len(column)) for column in columns), strict=True)
     forms = [f"{name}({', '.join(map(repr, row))})" for row in rows]
@@ -115,7 +115,7 @@ def _one(dist: Any) -> _native.Marginals:
         return _of_object(dist)
 
     parameters = _parameters(dist, family)
-    is_named = type(family) is type(getattr(stats, family.name, None))
+    is_named = _is_named(family)
     if isinstance(family, stats.rv_discrete):
         return _parsed(_discrete_form(family.name, is_named, parameters))
     if not _is_scipys(family):
@@ -124,6 +124,11 @@ def _one(dist: Any) -> _native.Marginals:
     # A family with no name in SciPy holds data of its own, as a histogram does.
     identity = (family.name, family.a, family.b) if is_named else family
     return _of_scipy(_Keyed((identity, *sorted(parameters.items())), dist))
+
+
+def _is_named(family: Any) -> bool:
+    """Whether it is one of the families that `scipy.stats` has a name for."""
+    return type(family) is type(getattr(sys.modules["scipy.stats"], family.name, None))
 
 
 def _is_scipys(thing: Any) -> bool:
@@ -154,6 +159,8 @@ def _parameters(dist: Any, family: Any) -> dict[str, Any]:
         raise ValueError(
             f"SciPy's {family.name} has array parameters; pass a list of distributions"
         )
+    for name, value in given.items():
+        reals(name, value)
     return {name: np.asarray(value).item() for name, value in given.items()}
 
 
@@ -186,7 +193,7 @@ def _of_family(dist: Any) -> _native.Marginals:
     # SciPy's default isf is ppf(1 - t), which adds nothing, and is infinite below 2^-54.
     default = getattr(sys.modules["scipy.stats"].rv_continuous, "_isf", None)
     has_own_isf = getattr(type(family), "_isf", None) is not default
-    return _tabulated(dist.ppf, dist.isf if has_own_isf else None)
+    return _tabulated(dist.ppf, dist.isf if has_own_isf else None, is_smooth=_is_named(family))
 
 
 def _of_random_variable(dist: Any) -> _native.Marginals:
@@ -202,14 +209,18 @@ def _of_random_variable(dist: Any) -> _native.Marginals:
     return _tabulated(dist.icdf, dist.iccdf)
 
 
-def _tabulated(ppf: Callable[[Any], Any], isf: Callable[[Any], Any] | None) -> _native.Marginals:
+def _tabulated(
+    ppf: Callable[[Any], Any], isf: Callable[[Any], Any] | None, is_smooth: bool = False
+) -> _native.Marginals:
     lower = _batched(ppf)
     support = [-math.inf, math.inf]
     for end in 0, 1:
         # A function that refuses 0 or 1 has no end there.
         with contextlib.suppress(ArithmeticError, ValueError):
             (support[end],) = lower(np.float64(end).tobytes())
-    return _native.Marginals.tabulated(lower, None if isf is None else _batched(isf), support)
+    return _native.Marginals.tabulated(
+        lower, None if isf is None else _batched(isf), support, is_smooth
+    )
 
 
 def _batched(function: Callable[[Any], Any]) -> Callable[[bytes], list[float]]:
@@ -220,9 +231,8 @@ def _batched(function: Callable[[Any], Any]) -> Callable[[bytes], list[float]]:
         # The core reports any value that is not finite.
         with np.errstate(all="ignore"):
             values = np.ma.asarray(list(map(function, u.tolist())) if is_scalar else function(u))
-        if values.dtype.kind == "c":
-            raise ValueError("its values are complex")
-        return list(np.ma.filled(values.astype(np.float64), np.nan).ravel().tolist())
+        numbers = np.where(np.ma.getmaskarray(values), np.nan, reals("its values", values.data))
+        return list(numbers.ravel().tolist())
 
     return call
 

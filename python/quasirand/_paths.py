@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._checks import whole
+from ._checks import reals, whole
 
 Construction = Literal["bridge", "steps", "pca"]
 
@@ -45,16 +45,8 @@ def normal_draw(mean: ArrayLike, cov: ArrayLike) -> tuple[_native.Draw, tuple[in
 
 
 def _numbers(name: str, values: ArrayLike, axes: int) -> NDArray[np.float64]:
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values")
     wanted = "a list of real numbers" if axes == 1 else "a square matrix of real numbers"
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "c":
-            raise ValueError("it is complex")
-        array = array.astype(np.float64, copy=False)
-    except ValueError as error:
-        raise ValueError(f"{name} must be {wanted}: {error}") from None
+    array = reals(name, values)
     if array.ndim != axes:
         raise ValueError(f"{name} must be {wanted}, but has the shape {array.shape}")
     return array

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import signal
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -139,3 +140,35 @@ def test_ctrl_c_stops_a_large_draw(threads):
         s.log_normal(2**28, out=out)
     signal.signal(signal.SIGALRM, previous)
     assert (s.position, out[-1, -1]) == (0, 0)
+
+
+def large_covariance():
+    loadings = np.random.default_rng(1).normal(size=(1024, 1024))
+    return loadings @ loadings.T
+
+
+@pytest.mark.parametrize(
+    ("d", "draw", "argument"),
+    [
+        (
+            8000,
+            lambda s, betas: s.sample(1, betas),
+            lambda: [f"beta({1 + k / 999}, 2)" for k in range(8000)],
+        ),
+        (1024, lambda s, cov: s.multivariate_normal(1, np.zeros(1024), cov), large_covariance),
+    ],
+)
+def test_ctrl_c_stops_the_work_before_a_draw(d, draw, argument):
+    s, argument, handled = Sobol(d, "owen", 1), argument(), []
+
+    def stop(*_):
+        handled.append(time.process_time())
+        raise KeyboardInterrupt
+
+    previous, start = signal.signal(signal.SIGALRM, stop), time.process_time()
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    with pytest.raises(KeyboardInterrupt):
+        draw(s, argument)
+    signal.signal(signal.SIGALRM, previous)
+    # The whole work takes several seconds of the processor's time.
+    assert s.position == 0 and handled[0] - start < 1
