@@ -4,12 +4,11 @@ use std::{ops::Range, sync::Arc};
 
 use crate::{
     combine::{brownian::Brownian, multivariate_normal::MultivariateNormal, plan::Plan},
+    distributions::vendor::VendorDistribution,
     element::Dtype,
     error::Result,
-    map::{
-        distribution::Distribution, format::Format, interface::SharedMap, marginals::Marginals,
-        vendor::VendorDistribution,
-    },
+    map::{format::Format, interface::SharedMap},
+    marginals::{distribution::Distribution, list::Marginals},
     recipe::width::Width,
 };
 

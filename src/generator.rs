@@ -3,7 +3,7 @@
 use std::{ffi::c_void, fmt, sync::Arc};
 
 use crate::{
-    backend::interface::{Job, Sequence, needs_gpu},
+    backend::interface::{Job, LoadedTable, needs_gpu},
     buffer::DeviceBuffer,
     device::Device,
     draw::Draw,
@@ -31,7 +31,7 @@ pub enum Target<'a> {
 pub(crate) struct Shared {
     pub sobol: Sobol,
     pub device: Device,
-    sequence: Box<dyn Sequence>,
+    sequence: Box<dyn LoadedTable>,
 }
 
 /// Fills buffers from a sequence, on one device.

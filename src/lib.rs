@@ -40,7 +40,9 @@ mod threads;
 
 // The stages of every draw: recipe, words, map, combine and sink.
 mod combine;
+mod distributions;
 mod map;
+mod marginals;
 mod recipe;
 mod sink;
 mod words;
@@ -73,7 +75,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use generator::Generator;
 pub use half::{bf16, f16};
 pub use integrate::{integrator::Integrator, rounds::Progress, settings::Coordinates};
-pub use map::{distribution::Distribution, marginals::Marginals};
+pub use marginals::{distribution::Distribution, list::Marginals};
 pub use recipe::{directions::DirectionNumbers, scramble::Scramble, width::Width};
 pub use sink::{
     estimate::{Estimate, Estimates, Stop},
@@ -86,6 +88,10 @@ pub use words::{points::Points, view::DeviceView};
 // For this project's own front ends. Like every hidden item, these are no part of the API.
 #[doc(hidden)]
 pub use {
+    distributions::{
+        poisson::{check_lambda, masses as poisson_masses},
+        vendor::VendorDistribution,
+    },
     draw::OwnedDraw,
     element::Dtype,
     error::excerpt,
@@ -97,10 +103,6 @@ pub use {
         source::Source,
     },
     interrupt::interruptibly,
-    map::{
-        poisson::{check_lambda, masses as poisson_masses},
-        vendor::VendorDistribution,
-    },
     runtime::{memory::Allocation, vendor::Vendor},
     sheet::{Line, Sheet},
     sink::{

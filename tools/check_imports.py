@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 FOUNDATIONS = "constants element error interrupt lock math recent runtime sheet simd system threads"
 # A folder may import only from those before it. The files that are not named come last.
-ORDER = [FOUNDATIONS, "recipe", "words", "map", "combine", "sink", "backend"]
+ORDER = [FOUNDATIONS, "recipe", "words", "map", "distributions", "marginals", "combine", "sink", "backend"]
 
 Module = tuple[str, ...]
 

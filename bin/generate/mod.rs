@@ -20,7 +20,7 @@ use quasirand::Layout;
 use crate::{
     Result, count,
     dtype::{Dtype, Value, typed},
-    sequence::{self, Sequence},
+    sequence::{self, Selection},
     sink::{Sink, check_room},
 };
 use array::Array;
@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> Result {
 
 fn write<T: Value>(
     options: &Options,
-    sequence: &Sequence,
+    sequence: &Selection,
     layout: Layout,
     format: Format,
 ) -> Result {
@@ -173,7 +173,7 @@ impl<T> Default for Chunk<T> {
 
 /// The output's size or, for text that might not fit in `free`, a low estimate from samples.
 fn least_bytes<T: Value>(
-    sequence: &Sequence,
+    sequence: &Selection,
     array: &Array,
     format: Format,
     free: Option<u128>,

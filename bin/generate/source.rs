@@ -8,7 +8,7 @@ use super::array::{Array, Piece};
 use crate::{
     Result,
     dtype::Value,
-    sequence::Sequence,
+    sequence::Selection,
     sink::check_room,
     system::{free_bytes, read_at, write_at},
 };
@@ -16,7 +16,7 @@ use crate::{
 const SPOOL_PIECE_BYTES: usize = 32 << 20;
 
 pub struct Source<'a> {
-    sequence: &'a Sequence,
+    sequence: &'a Selection,
     array: Array,
     values: Values,
 }
@@ -34,7 +34,7 @@ enum Values {
 impl<'a> Source<'a> {
     /// A spool goes in `folder`, or else in the system's temporary one.
     pub fn new<T: Value>(
-        sequence: &'a Sequence,
+        sequence: &'a Selection,
         array: &Array,
         folder: Option<&Path>,
         on_spooled: impl FnMut(usize),
@@ -58,7 +58,7 @@ impl<'a> Source<'a> {
 }
 
 fn spool<T: Value>(
-    sequence: &Sequence,
+    sequence: &Selection,
     array: &Array,
     folder: Option<&Path>,
     mut on_spooled: impl FnMut(usize),

@@ -11,7 +11,7 @@ use quasirand::{Device, Generator, Layout, Scramble};
 use crate::{
     Result, count,
     dtype::{Value, typed},
-    sequence::{self, Sequence},
+    sequence::{self, Selection},
     sink::Sink,
 };
 
@@ -131,7 +131,7 @@ pub fn run(options: &Options) -> Result {
 
 fn column<T: Value>(
     options: &sequence::Options,
-    sequence: &Sequence,
+    sequence: &Selection,
     dimension: usize,
     is_pseudo: bool,
 ) -> Result<Vec<f64>> {

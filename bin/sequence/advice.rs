@@ -1,11 +1,11 @@
 //! What the program says on standard error before it starts.
 
-use super::{Options, ScrambleName, Sequence};
+use super::{Options, ScrambleName, Selection};
 use crate::note;
 
 impl Options {
     /// Prints a drawn seed, without which the run cannot be repeated, and any advice.
-    pub fn announce(&self, sequence: &Sequence, first_point: u64) {
+    pub fn announce(&self, sequence: &Selection, first_point: u64) {
         if self.needs_a_drawn_seed() {
             note(format_args!("seed: {}", sequence.scramble.1));
         }

@@ -111,7 +111,7 @@ pub struct Options {
 }
 
 /// Options that have been checked.
-pub struct Sequence {
+pub struct Selection {
     pub dimensions: usize,
     pub dtype: Dtype,
     /// The CPU here has one thread, since callers share out the work.
@@ -233,7 +233,7 @@ impl Options {
         dimensions: Option<usize>,
         usual_dimensions: Option<usize>,
         layout: quasirand::Layout,
-    ) -> Result<Sequence> {
+    ) -> Result<Selection> {
         self.refuse_unused()?;
         let directions = self
             .directions
@@ -257,7 +257,7 @@ impl Options {
             ScrambleName::Owen => Scramble::Owen,
         };
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-        let sequence = Sequence {
+        let sequence = Selection {
             dimensions,
             dtype: self.dtype.unwrap_or(Dtype::of(values.draw().usual_dtype(self.bits))),
             values,
@@ -283,7 +283,7 @@ impl Options {
     }
 }
 
-impl Sequence {
+impl Selection {
     pub fn draw(&self) -> Draw<'_> {
         self.values.draw()
     }

@@ -22,7 +22,7 @@ pub trait Backend: Any + Send + Sync + RefUnwindSafe {
 
     fn synchronize(&self) -> Result<()>;
 
-    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn Sequence>>;
+    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn LoadedTable>>;
 }
 
 /// One checked draw, by its stages. The words are the sequence's.
@@ -49,7 +49,7 @@ impl Job<'_> {
 }
 
 /// A sequence on a device. The fills take a request of at least one point.
-pub trait Sequence: Send + Sync + RefUnwindSafe {
+pub trait LoadedTable: Send + Sync + RefUnwindSafe {
     /// Compiles and uploads what a fill of this job would.
     fn prepare(&self, job: Job) -> Result<()>;
 

@@ -4,7 +4,7 @@ use crate::{
     device::Device,
     draw::OwnedDraw,
     error::{Error, Result},
-    map::distribution::Distribution,
+    marginals::distribution::Distribution,
     recipe::scramble::{Scramble, absorb},
     sink::statistic::Method,
     sobol::Sobol,

@@ -7,7 +7,7 @@ use super::{
     fill, paths,
 };
 use crate::{
-    backend::interface::{Backend, Job, Sequence},
+    backend::interface::{Backend, Job, LoadedTable},
     error::Result,
     interrupt,
     recipe::replicates::Replicates,
@@ -28,7 +28,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn Sequence>> {
+    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn LoadedTable>> {
         Ok(Box::new(CpuSequence { cpu: *self, table: table.clone() }))
     }
 }
@@ -38,7 +38,7 @@ struct CpuSequence {
     table: Arc<Table>,
 }
 
-impl Sequence for CpuSequence {
+impl LoadedTable for CpuSequence {
     fn prepare(&self, _: Job) -> Result<()> {
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::{
     paths::Paths,
 };
 use crate::{
-    backend::interface::{Backend, Job, Sequence},
+    backend::interface::{Backend, Job, LoadedTable},
     error::{Error, Result},
     recipe::{definition::Recipe, replicates::Replicates, scramble::Scramble},
     runtime::api::{Address, Handle},
@@ -36,7 +36,7 @@ impl Backend for Card {
         self.session.wait_for_all()
     }
 
-    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn Sequence>> {
+    fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn LoadedTable>> {
         Ok(Box::new(GpuSequence {
             table: DeviceTable::new(&self, table)?,
             plain_table: OnceLock::new(),
@@ -84,7 +84,7 @@ impl GpuSequence {
     }
 }
 
-impl Sequence for GpuSequence {
+impl LoadedTable for GpuSequence {
     fn prepare(&self, job: Job) -> Result<()> {
         // SAFETY: nothing is launched.
         unsafe { self.with_kernel(job, |_| Ok(())) }

@@ -8,8 +8,8 @@ use super::{
     card::LoadedFill,
     device_table::{DeviceTable, SequenceSource},
     fill_kernel::FillKernel,
-    plan::plan,
     staged::LookupSource,
+    tiling::tile,
 };
 use crate::{
     backend::interface::Job,
@@ -77,7 +77,7 @@ impl<'a> Fill<'a> {
     pub unsafe fn launch(&self, job: Job, out: Address, stream: Handle) -> Result<()> {
         let (session, request) = (&self.table.card.session, job.request);
         let loaded = self.loaded.as_ref().expect("`prepare` has loaded it");
-        let plan = plan(&session.limits, request, job.replicate_count(), &loaded.kernel, out);
+        let tiling = tile(&session.limits, request, job.replicate_count(), &loaded.kernel, out);
         let lookup = match (&self.map.lookup, &loaded.lookup) {
             (Some(lookup), Some((_, copy))) => loaded.kernel.staging.source(lookup, copy.address()),
             _ => LookupSource::default(),
@@ -89,14 +89,14 @@ impl<'a> Fill<'a> {
             offset: request.offset,
             points: request.points as u64,
             first_block,
-            tiles: plan.tiles,
+            tiles: tiling.tiles,
             parameters: self.map.parameters,
             lookup,
             columns: self.columns.as_ref().map_or(0, |columns| columns.address()),
             first_dimension: request.dimensions.start as u32,
             dimensions: request.dimensions.len() as u32,
-            log_stride: plan.log_stride,
-            steps: plan.steps,
+            log_stride: tiling.log_stride,
+            steps: tiling.steps,
             index_bits: request.offset.saturating_add(request.points as u64).ilog2() + 1,
             padding: 0,
         };
@@ -105,7 +105,7 @@ impl<'a> Fill<'a> {
             (Some(only), None) | (None, Some(only)) => &[&self.table.rows, only],
             (None, None) => &[&self.table.rows],
         };
-        let launch = Launch { function: loaded.function, grid: plan.grid, stream, tables };
+        let launch = Launch { function: loaded.function, grid: tiling.grid, stream, tables };
         // SAFETY: the caller vouches for `out`.
         unsafe { session.launch(&launch, arguments) }
     }

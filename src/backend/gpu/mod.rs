@@ -11,10 +11,10 @@ pub mod integrate;
 mod integrate_kernel;
 mod path_kernel;
 mod paths;
-mod plan;
 mod replicates;
 mod row_kernel;
 pub mod source;
 mod staged;
 #[cfg(test)]
 mod tests;
+mod tiling;

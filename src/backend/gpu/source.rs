@@ -6,8 +6,8 @@ use super::{
     fill_kernel::FillKernel,
     integrate_kernel::IntegrateKernel,
     path_kernel::PathKernel,
-    plan::{LINE_BYTES, best_steps, log_threads},
     row_kernel::RowKernel,
+    tiling::{LINE_BYTES, best_steps, log_threads},
 };
 use crate::{
     map::device_map::kernel_file,

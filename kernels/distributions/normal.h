@@ -1,0 +1,10 @@
+// Normal values: the twin of src/distributions/normal.rs.
+#include "../map/map.h"
+
+struct Normal {
+    enum { STDDEV, MEAN };
+
+    template <class Lookup> static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup& nodes, Word word) {
+        return fused(normal_quantile<Real>(nodes, word), parameters.real(STDDEV), parameters.real(MEAN));
+    }
+};

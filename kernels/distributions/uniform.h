@@ -1,0 +1,10 @@
+// Uniform values on the unit interval: the twin of src/distributions/uniform.rs.
+#include "../map/map.h"
+
+struct Uniform {
+    enum { SCALE, BIAS, SHIFT };
+
+    template <class Lookup> static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup&, Word word) {
+        return fused((Real)(word >> parameters.integer(SHIFT)), parameters.real(SCALE), parameters.real(BIAS));
+    }
+};

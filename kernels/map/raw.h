@@ -1,6 +1,0 @@
-// The top bits of the word: the twin of src/map/raw.rs.
-#include "map.h"
-
-struct Raw {
-    template <class Lookup> static QUASIRAND_INLINE TopBits map(const Parameters&, const Lookup&, Word word) { return {word}; }
-};

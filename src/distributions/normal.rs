@@ -1,0 +1,195 @@
+//! `normal(mean, stddev)`: `fma(z, stddev, mean)`, where `z` is the word's standard normal quantile.
+//!
+//! `normal(100, 15)` turns `u = 3/4`, whose `z` is 0.674, into 110.1.
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
+
+use bytemuck::cast_slice_mut;
+use fearless_simd::{dispatch, f64x2, f64x8, prelude::*};
+
+use crate::{
+    element::Dtype,
+    error::{Error, Result},
+    map::{
+        device_map::{Cost, DeviceFunction, DeviceMap, Lookup, kernel_file},
+        format::Format,
+        interface::{Map, SharedMap},
+        writer::{BATCH, Words, Writer, gather},
+    },
+    math::normal::{NODES, locate_f32, locate_f64, step_f32, step_f64},
+};
+
+static FUNCTION: DeviceFunction = DeviceFunction {
+    name: "Normal",
+    source: kernel_file!("distributions/normal.h"),
+    cost: Cost::Polynomial,
+};
+
+pub struct Normal {
+    format: Format,
+    pub mean: f64,
+    pub stddev: f64,
+}
+
+pub fn map(format: Format, mean: f64, stddev: f64) -> Result<SharedMap> {
+    Ok(Arc::new(Normal::new(format, "normal", mean, stddev)?))
+}
+
+/// Our own distributions refuse a negative `stddev`, which the vendors' take.
+pub fn check_stddev(stddev: f64) -> Result<f64> {
+    if stddev < 0.0 {
+        return Err(Error::invalid(format!("stddev must be 0 or more, not {stddev:?}")));
+    }
+    Ok(stddev)
+}
+
+impl Normal {
+    /// Errors name the distribution `name`.
+    pub fn new(format: Format, name: &str, mean: f64, stddev: f64) -> Result<Self> {
+        format.precision(name)?;
+        format.check_finite("mean", mean)?;
+        format.check_finite("stddev", stddev)?;
+        Ok(Self { format, mean, stddev })
+    }
+}
+
+impl Map for Normal {
+    fn output(&self) -> Dtype {
+        self.format.real()
+    }
+
+    fn apply(&self, Writer { level, .. }: Writer, Words { high, low }: Words, out: &mut [u8]) {
+        let Self { mean, stddev, .. } = *self;
+        if self.output() == Dtype::F64 {
+            let out = cast_slice_mut(out);
+            return dispatch!(level.explicit(), simd => normals_f64(simd, high, low, mean, stddev, out));
+        }
+        level.run(
+            #[inline(always)]
+            || normals_f32(high, mean as f32, stddev as f32, cast_slice_mut(out)),
+        );
+    }
+
+    fn on_device(&self) -> DeviceMap<'_> {
+        let parameters = [self.stddev, self.mean, 0.0, 0.0].map(|x| self.format.real_parameter(x));
+        DeviceMap {
+            function: &FUNCTION,
+            parameters,
+            lookup: Some(Cow::Borrowed(nodes(self.output()))),
+        }
+    }
+}
+
+fn nodes(real: Dtype) -> &'static Lookup {
+    static LOOKUPS: [OnceLock<Lookup>; 2] = [const { OnceLock::new() }; 2];
+    let (kept, bytes) = match real {
+        Dtype::F64 => (&LOOKUPS[0], bytemuck::cast_slice::<_, u8>(&NODES.double)),
+        _ => (&LOOKUPS[1], bytemuck::cast_slice(&NODES.single)),
+    };
+    // Half of all words lie in the last octave, beside the centre.
+    let copy = || Lookup {
+        words: Arc::new(bytemuck::pod_collect_to_vec(bytes)),
+        busiest_byte: bytes.len() - 1,
+    };
+    // A forked child could find this locked, but it could not use its parent's GPU either.
+    kept.get_or_init(copy)
+}
+
+/// A stack buffer whose vectors do not straddle cache lines.
+#[repr(align(64))]
+struct Batch<T>([T; BATCH]);
+
+/// In three loops, so that the first and the last are vectorised around the table reads.
+#[inline(always)]
+fn normals_f32(words: &[u32], mean: f32, stddev: f32, out: &mut [f32]) {
+    let (mut indices, mut nodes) = ([0; BATCH], [[0.0; 2]; BATCH]);
+    for (out, words) in out.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
+        for ((distance, index), &word) in out.iter_mut().zip(&mut indices).zip(words) {
+            (*index, *distance) = locate_f32(word);
+        }
+        // SAFETY: the nodes reach from the first word's position to the centre.
+        unsafe { gather(&NODES.single, &indices[..out.len()], &mut nodes) };
+        for ((value, &word), &node) in out.iter_mut().zip(words).zip(&nodes) {
+            *value = step_f32(word, node, *value).mul_add(stddev, mean);
+        }
+    }
+}
+
+#[inline(always)]
+fn normals_f64<S: Simd>(
+    simd: S,
+    high: &[u32],
+    low: &[u32],
+    mean: f64,
+    stddev: f64,
+    out: &mut [f64],
+) {
+    let (Batch(offsets), Batch(distances), Batch(scales)) =
+        &mut (Batch([0; _]), Batch([0.0; _]), Batch([0.0; _]));
+    let (mut lows, nodes) = (low.chunks(BATCH), NODES.double.as_flattened());
+    for (out, high) in out.chunks_mut(BATCH).zip(high.chunks(BATCH)) {
+        let lanes = offsets.iter_mut().zip(&mut *distances).zip(&mut *scales).zip(high);
+        // Turning the sign of the factor gives the same product as turning the quantile's.
+        let locate = |high: u32, low| {
+            let (index, distance) = locate_f64(high, low);
+            (2 * index, distance, if high >> 31 == 0 { stddev } else { -stddev })
+        };
+        if let Some(low) = lows.next() {
+            for ((((offset, distance), scale), &high), &low) in lanes.zip(low) {
+                (*offset, *distance, *scale) = locate(high, Some(low));
+            }
+        } else {
+            for (((offset, distance), scale), &high) in lanes {
+                (*offset, *distance, *scale) = locate(high, None);
+            }
+        }
+        let inputs = offsets
+            .as_chunks::<16>()
+            .0
+            .iter()
+            .zip(distances.as_chunks::<16>().0)
+            .zip(scales.as_chunks::<16>().0);
+        for (out, ((offsets, distances), scales)) in out.chunks_mut(16).zip(inputs) {
+            let (mut z, mut h) = ([f64x8::splat(simd, 0.0); 2], [f64x8::splat(simd, 0.0); 2]);
+            for k in 0..2 {
+                // SAFETY: the nodes reach from the first word's position to the centre, and spare
+                // lanes hold 0 or an earlier offset.
+                let (node, slope) = unsafe {
+                    four_nodes(simd, nodes, &offsets[8 * k..][..4]).deinterleave(four_nodes(
+                        simd,
+                        nodes,
+                        &offsets[8 * k + 4..][..4],
+                    ))
+                };
+                (z[k], h[k]) =
+                    (node, slope * f64x8::load_array_ref(simd, &distances.as_chunks().0[k]));
+            }
+            let z = step_f64(simd, z, h);
+            let mut values = [0.0; 16];
+            for (k, z) in z.into_iter().enumerate() {
+                z.mul_add_precise(f64x8::load_array_ref(simd, &scales.as_chunks().0[k]), mean)
+                    .store_array(&mut values.as_chunks_mut().0[k]);
+            }
+            match out.first_chunk_mut() {
+                Some(whole) => *whole = values,
+                // A copy, which keeps `values` in registers for the whole groups.
+                None => out.copy_from_slice(&std::hint::black_box(values)[..out.len()]),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// Each offset is that of a pair in `nodes`.
+#[inline(always)]
+unsafe fn four_nodes<S: Simd>(simd: S, nodes: &[f64], offsets: &[u32]) -> f64x8<S> {
+    // SAFETY: the caller vouches for the offsets.
+    let pair = |lane: usize| unsafe {
+        nodes.as_ptr().add(offsets[lane] as usize).cast::<[f64; 2]>().read()
+    };
+    let low = f64x2::load_array(simd, pair(0)).combine(f64x2::load_array(simd, pair(1)));
+    low.combine(f64x2::load_array(simd, pair(2)).combine(f64x2::load_array(simd, pair(3))))
+}

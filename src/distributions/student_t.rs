@@ -1,0 +1,59 @@
+//! `student-t(df)`, with a density proportional to `(1 + x^2 / df)^(-(df + 1) / 2)`. The fewer its
+//! degrees of freedom, the heavier its tails.
+//!
+//! `student-t(1)` is Cauchy's distribution, whose upper quartile is 1.
+
+use std::{f64::consts::LN_2, sync::Arc};
+
+use libm::{log1p, sinh};
+
+use crate::{
+    error::Result,
+    map::{
+        continuous::Continuous,
+        law::{Family, SharedLaw},
+        parameters::{Number, reals, shape},
+        quantile::{
+            function::{Quantile, Split, Tail},
+            log_concave::{LogConcave, WHOLE_LINE},
+        },
+        support::Support,
+    },
+};
+
+pub const FAMILY: Family = Family { name: "student-t", parameters: &["df"], new };
+
+struct StudentT {
+    df: f64,
+}
+
+fn new(numbers: &[Number]) -> Result<SharedLaw> {
+    let [df] = reals(numbers);
+    Ok(Arc::new(StudentT { df: shape("df", df)? }))
+}
+
+impl Continuous for StudentT {
+    fn support(&self) -> Support {
+        Support::closed(f64::NEG_INFINITY, f64::INFINITY)
+    }
+
+    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
+        // With x = sqrt(df) sinh(y), the density of y is cosh(y)^-df, which is log-concave.
+        let angle = LogConcave::new(|y| -self.df * log_cosh(y), WHOLE_LINE)?;
+        // One tail serves both, so that the values are exactly odd.
+        Ok(Box::new(move |tail: Tail, t| {
+            let lower = self.df.sqrt() * sinh(angle.quantile(Tail::Lower, t).sum());
+            Split::from(tail.inwards() * lower)
+        }))
+    }
+}
+
+fn log_cosh(y: f64) -> f64 {
+    /// Beyond this, exp(-2 |y|) is below 2^-53.
+    const LARGE: f64 = 19.0;
+    if y.abs() > LARGE {
+        return y.abs() - LN_2;
+    }
+    let half = sinh(y / 2.0);
+    log1p(2.0 * half * half)
+}
