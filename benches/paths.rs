@@ -8,7 +8,7 @@ use std::{cell::RefCell, ffi::c_void, hint::black_box};
 use cudarc::driver::sys::culib;
 use quasirand::{
     Brownian, Construction, Device, Distribution, Draw, Element, Generator, Layout,
-    MultivariateNormal, OwnedDraw, Real, Scramble, Sobol, Width,
+    MultivariateNormal, Real, Scramble, Sobol, Width,
 };
 use support::{Curand, is_wanted, race, seconds, table_header};
 
@@ -21,7 +21,7 @@ macro_rules! cuda {
 }
 
 /// Each row's name, dimensions and draw.
-fn rows(step_counts: &[usize]) -> Vec<(String, usize, OwnedDraw)> {
+fn rows(step_counts: &[usize]) -> Vec<(String, usize, Draw)> {
     let times = |steps: usize| Vec::from_iter((1..=steps).map(|k| k as f64 / steps as f64));
     let covariance = |size: usize| {
         let row = |i| Vec::from_iter((0..size).map(|j| if i == j { 0.04 } else { 0.02 }));
@@ -43,9 +43,8 @@ fn rows(step_counts: &[usize]) -> Vec<(String, usize, OwnedDraw)> {
         ("pca, 5 assets, 64 steps".into(), basket(Construction::Pca)),
     ]);
     let normal = MultivariateNormal::new(&[1.0; 16], &covariance(16)).unwrap();
-    let paths =
-        paths.into_iter().map(|(name, paths)| (name, paths.dimensions(), OwnedDraw::Paths(paths)));
-    paths.chain([("multivariate normal, 16".into(), 16, OwnedDraw::Correlated(normal))]).collect()
+    let paths = paths.into_iter().map(|(name, paths)| (name, paths.dimensions(), paths.into()));
+    paths.chain([("multivariate normal, 16".into(), 16, normal.into())]).collect()
 }
 
 fn owen(dimensions: usize, width: Width) -> Sobol {
@@ -73,7 +72,7 @@ impl Gpu {
     }
 
     /// The time of `peer` over ours, in each layout.
-    fn ratios<T: Element>(&self, sobol: &Sobol, draw: Draw, peer: impl Fn(usize)) -> [f64; 2] {
+    fn ratios<T: Element>(&self, sobol: &Sobol, draw: &Draw, peer: impl Fn(usize)) -> [f64; 2] {
         let len = GPU_VALUES / sobol.dimensions() * sobol.dimensions();
         LAYOUTS.map(|layout| {
             let generator = Generator::new(sobol, &self.device).unwrap().with_layout(layout);
@@ -89,7 +88,7 @@ impl Gpu {
         })
     }
 
-    fn share_of_memset<T: Element>(&self, sobol: &Sobol, draw: Draw) -> String {
+    fn share_of_memset<T: Element>(&self, sobol: &Sobol, draw: &Draw) -> String {
         let memset = |len| cuda!("cuMemsetD8Async"(self.out => *mut c_void, 0x5a => u8, len * size_of::<T>() => usize, 0 => usize));
         let [points, rows] = self.ratios::<T>(sobol, draw, memset).map(|ratio| 100.0 * ratio);
         format!("{points:.0} / {rows:.0}")
@@ -98,7 +97,7 @@ impl Gpu {
     fn paths(&self) {
         table_header(&["% of memset, point-major / dimension-major", "f32", "f64"]);
         for (name, dimensions, draw) in rows(&[16, 64, 252, 1024]) {
-            let (sobol, draw) = (owen(dimensions, Width::Bits32), draw.draw());
+            let (sobol, draw) = (owen(dimensions, Width::Bits32), &draw);
             let cells = [
                 self.share_of_memset::<f32>(&sobol, draw),
                 self.share_of_memset::<f64>(&sobol, draw),
@@ -147,18 +146,18 @@ fn on_gpu(section: fn(&Gpu)) {
     section(&Gpu { device, out: buffer.as_ptr().cast(), events });
 }
 
-fn share_of_normals<T: Real>(dimensions: usize, draw: Draw) -> String {
+fn share_of_normals<T: Real>(dimensions: usize, draw: &Draw) -> String {
     let out = RefCell::new(bytemuck::zeroed_vec::<T>(CPU_VALUES / dimensions * dimensions));
     let one_thread = Device::cpu_with_threads(1.try_into().unwrap());
     let [points, rows] = LAYOUTS.map(|layout| {
         let generator = Generator::new(&owen(dimensions, Width::Bits32), &one_thread)
             .unwrap()
             .with_layout(layout);
-        let time = |draw: Draw| {
+        let time = |draw: &Draw| {
             seconds(|| generator.fill_at(0, draw, black_box(&mut out.borrow_mut())).unwrap())
         };
         let [paths, normals] =
-            race(41, [&mut || time(draw), &mut || time(Distribution::STANDARD_NORMAL.into())]);
+            race(41, [&mut || time(draw), &mut || time(&Distribution::STANDARD_NORMAL.into())]);
         100.0 * normals / paths
     });
     format!("{points:.0} / {rows:.0}")
@@ -168,7 +167,7 @@ fn cpu() {
     table_header(&["% of our normals' speed, point-major / dimension-major", "f32", "f64"]);
     for (name, dimensions, draw) in rows(&[64, 252]) {
         let cells = [share_of_normals::<f32>, share_of_normals::<f64>]
-            .map(|share| share(dimensions, draw.draw()));
+            .map(|share| share(dimensions, &draw));
         println!("| {name} | {} |", cells.join(" | "));
     }
 }

@@ -209,7 +209,7 @@ fn compare<T: Element>(case: &Case) -> Result {
             Sobol::builder(dimensions).width(case.width).scramble(case.scramble, 1, 0).build()?;
         let times: Vec<f64> = (1..=dimensions).map(|step| step as f64).collect();
         let brownian = Brownian::new(&times, 1, Construction::Bridge)?;
-        let draw = case.distribution.map_or(Draw::from(&brownian), Draw::from);
+        let draw = &case.distribution.map_or(Draw::from(&brownian), Draw::from);
         let on = |device| {
             Generator::new(&sobol, device).map(|generator| generator.with_layout(case.layout))
         };

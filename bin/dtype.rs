@@ -25,6 +25,16 @@ impl Dtype {
     }
 }
 
+impl From<Dtype> for quasirand::Dtype {
+    fn from(dtype: Dtype) -> Self {
+        use quasirand::Dtype as Core;
+        fn of<T: quasirand::Element>() -> Core {
+            Core::of::<T>()
+        }
+        typed!(dtype, of())
+    }
+}
+
 /// Calls a generic function with the type that `dtype` names.
 macro_rules! typed {
     ($dtype:expr, $function:ident($($argument:expr),*)) => {{

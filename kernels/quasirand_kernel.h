@@ -15,15 +15,15 @@ class Cursor {
     // Seeks in O(bits). `dimension` is below view.dimensions. Indices wrap after the last point.
     QUASIRAND_INLINE Cursor(const quasirand_view& view, unsigned dimension, unsigned long long index)
         : view(view), dimension(dimension), index(index), owen() {
-        state = detail::entry<u64>(view, QUASIRAND_SHIFT_ROW, dimension) ^
-                detail::combine<u64>(view, dimension, detail::gray_code(view, index));
+        const u64 shift = detail::entry<u64>(view, QUASIRAND_SHIFT_ROW, dimension);
+        state = detail::seek(shift, detail::gray_code(view, index), [&](unsigned bit) { return vector(bit); });
         if (view.owen) owen.read(view, dimension);
     }
 
     // Moves on by 2^log_stride points in O(1). `log_stride` is below view.bits.
     QUASIRAND_INLINE void advance(unsigned log_stride = 0) {
         index += 1ull << log_stride;
-        state ^= detail::leap<u64>(view, dimension, index, log_stride);
+        state ^= detail::leap(view, index, log_stride, [&](unsigned bit) { return vector(bit); });
     }
 
     // The top 32 bits of the word.
@@ -48,6 +48,8 @@ class Cursor {
 
   private:
     typedef detail::u64 u64;
+
+    QUASIRAND_INLINE u64 vector(unsigned bit) const { return detail::vector<u64>(view, bit, dimension); }
 
     template <class T> QUASIRAND_INLINE bool is_wide() const { return sizeof(T) == 8 && view.bits == 64; }
 

@@ -10,8 +10,9 @@ use crate::{
     draw::Draw,
     element::Element,
     error::{Error, Result},
-    generator::{Generator, Target},
-    runtime::{driver::Driver, platform::ContextId, vendor::Vendor},
+    generator::Generator,
+    runtime::{api::Stream, driver::Driver, platform::ContextId, vendor::Vendor},
+    target::Target,
 };
 
 fn id_of(context: &CudaContext) -> ContextId {
@@ -28,10 +29,10 @@ impl Device {
 impl Generator {
     /// Queues a fill of a `CudaSlice`, or of a view of one, with the next points. cudarc orders
     /// it with the slice's uses on other streams. It needs the feature `cudarc`.
-    pub fn fill_cudarc<'a, T: Element>(
+    pub fn fill_cudarc<T: Element>(
         &mut self,
         stream: &Arc<CudaStream>,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: &mut impl DevicePtrMut<T>,
     ) -> Result<()> {
         self.position = self.fill_slice(self.position, stream, draw.into(), out)?;
@@ -39,11 +40,11 @@ impl Generator {
     }
 
     /// As [`fill_cudarc`](Self::fill_cudarc), with the points from `offset` on.
-    pub fn fill_cudarc_at<'a, T: Element>(
+    pub fn fill_cudarc_at<T: Element>(
         &self,
         offset: u64,
         stream: &Arc<CudaStream>,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: &mut impl DevicePtrMut<T>,
     ) -> Result<()> {
         self.fill_slice(offset.into(), stream, draw.into(), out).map(drop)
@@ -64,11 +65,13 @@ impl Generator {
                 return Err(Error::invalid(message));
             }
         }
-        let mut on_stream = self.clone();
-        on_stream.stream = stream.cu_stream().addr();
         let len = out.len();
         // When the guard drops, cudarc records that the stream has written the slice.
         let (address, _guard) = out.device_ptr_mut(stream);
-        on_stream.run::<T>(offset, draw, len, Target::Device(address))
+        // SAFETY: both are of this context, and cudarc frees the slice only after that record.
+        let (stream, target) = unsafe {
+            (Stream::new(stream.cu_stream().addr()), Target::device_at(address, len, T::DTYPE))
+        };
+        self.clone().with_stream(stream).write_at(offset, &draw, target)
     }
 }

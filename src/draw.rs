@@ -1,196 +1,159 @@
-//! What a generator writes: the choice of a map, and of how its values are combined.
+//! A draw: the one value that says what is made of a point's words.
 
-use std::{ops::Range, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use crate::{
+    backend::interface::Stages,
+    cache::{self, Key},
     combine::{brownian::Brownian, multivariate_normal::MultivariateNormal, plan::Plan},
     distributions::vendor::VendorDistribution,
     element::Dtype,
     error::Result,
-    map::{format::Format, interface::SharedMap},
+    map::format::Format,
     marginals::{distribution::Distribution, list::Marginals},
     recipe::width::Width,
+    sobol::Sobol,
 };
 
-/// What a [`Generator`](crate::Generator) writes. Wherever one is asked for, pass a
-/// [`Distribution`], or a reference to [`Marginals`], a [`Brownian`] or a [`MultivariateNormal`].
-#[derive(Clone, Copy, Debug)]
-pub struct Draw<'a>(Kind<'a>);
-
-#[derive(Clone, Copy, Debug)]
-enum Kind<'a> {
-    Values(Distribution),
-    Marginals(&'a Marginals),
-    Vendor(VendorDistribution),
-    Paths(&'a Brownian),
-    Correlated(&'a MultivariateNormal),
+/// What a [`Generator`](crate::Generator) writes, and what an [`Integrator`](crate::Integrator)
+/// gives its integrand: a map from each word to a value, and perhaps a combining of those.
+///
+/// Wherever one is asked for, pass a [`Distribution`], or a reference to [`Marginals`], a
+/// [`Brownian`], a [`MultivariateNormal`] or a `Draw`. It holds its tables, on each GPU too, and
+/// its clones share them.
+///
+/// ```
+/// use quasirand::{Brownian, Construction, Device, Distribution, Draw, Generator, Sobol};
+/// let paths = Brownian::new(&[0.5, 1.0], 1, Construction::Bridge)?;
+/// let mut generator = Generator::new(&Sobol::new(2)?, &Device::cpu())?;
+/// for draw in [Draw::from(Distribution::Uniform), Draw::from(&paths)] {
+///     generator.fill(&draw, &mut [0f64; 8])?;
+/// }
+/// # Ok::<(), quasirand::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Draw {
+    map: Marginals,
+    combine: Option<Arc<Plan>>,
+    /// Whether the front ends give it as `u32` when no type is asked for.
+    is_count: bool,
 }
 
-/// A draw that has been checked against a format and a number of dimensions.
-pub struct Stages<'a> {
-    pub map: SharedMap,
-    pub combine: Option<&'a Arc<Plan>>,
-}
+impl Draw {
+    /// The dimensions that it needs, if it cannot serve any number.
+    pub fn dimensions(&self) -> Option<usize> {
+        self.combine.as_ref().map(|plan| plan.values()).or(self.map.dimensions())
+    }
 
-impl<'a> Draw<'a> {
+    /// Checks it against a type and a sequence, and builds the tables for those.
     #[inline]
-    pub(crate) fn stages(self, format: Format, dimensions: usize) -> Result<Stages<'a>> {
-        let (map, combine) = match self.0 {
-            Kind::Values(distribution) => (distribution.map(format)?, None),
-            Kind::Marginals(marginals) => (marginals.map(format, dimensions)?, None),
-            Kind::Vendor(distribution) => (distribution.map(format)?, None),
-            Kind::Paths(Brownian { plan }) | Kind::Correlated(MultivariateNormal { plan }) => {
-                plan.check(format.dtype, dimensions)?;
-                (Distribution::STANDARD_NORMAL.map(format)?, Some(plan))
-            }
-        };
-        Ok(Stages { map, combine })
+    pub(crate) fn stages(&self, dtype: Dtype, sobol: &Sobol) -> Result<Stages<'_>> {
+        let (format, combine) = (Format::new(dtype, sobol.width()), self.combine.as_deref());
+        if let Some(plan) = combine {
+            plan.check(dtype, sobol.dimensions())?;
+        }
+        Ok(Stages { format, map: self.map.map(format, sobol.dimensions())?, combine })
+    }
+
+    /// As an integrand's coordinates, of which a uniform one never reaches its ends.
+    pub(crate) fn opened(&self) -> Result<Self> {
+        Ok(Self { map: self.map.opened()?, ..self.clone() })
+    }
+}
+
+#[doc(hidden)]
+impl Draw {
+    /// Checks it against a type and a sequence, and builds the tables for those.
+    pub fn check(&self, dtype: Dtype, sobol: &Sobol) -> Result<()> {
+        self.stages(dtype, sobol).map(drop)
     }
 
     /// The type that the front ends give when none is asked for.
-    #[doc(hidden)]
-    pub fn usual_dtype(self, width: Width) -> Dtype {
-        match self.0 {
-            Kind::Values(Distribution::Raw) if width == Width::Bits64 => Dtype::U64,
-            Kind::Values(Distribution::Raw | Distribution::Poisson { .. }) => Dtype::U32,
-            Kind::Marginals(marginals) if marginals.is_raw() => {
-                Draw::from(Distribution::Raw).usual_dtype(width)
-            }
-            _ => Dtype::F64,
+    pub fn usual_dtype(&self, width: Width) -> Dtype {
+        match (self.is_count, self.map.is_raw(), width) {
+            (_, true, Width::Bits64) => Dtype::U64,
+            (false, false, _) => Dtype::F64,
+            _ => Dtype::U32,
         }
     }
 
-    /// The dimensions that it needs, if it cannot serve any number.
-    #[doc(hidden)]
-    pub fn dimensions(self) -> Option<usize> {
-        match self.0 {
-            Kind::Paths(brownian) => Some(brownian.dimensions()),
-            Kind::Correlated(normal) => Some(normal.dimensions()),
-            Kind::Marginals(marginals) => marginals.dimensions(),
-            _ => None,
-        }
-    }
-
-    /// Whether it is made of normal quantiles, or the like, of which the origin's are extreme.
-    #[doc(hidden)]
-    pub fn is_gaussian(self) -> bool {
-        use Distribution::{LogNormal, Normal};
-        self.combines_dimensions()
-            || matches!(self.0, Kind::Values(Normal { .. } | LogNormal { .. }))
-            || matches!(self.0, Kind::Marginals(marginals) if marginals.has_outlier_at_origin())
+    /// Whether the word 0, which starts a plain sequence, gives a value far from all others.
+    pub fn has_outlier_at_origin(&self) -> bool {
+        self.map.marginals().iter().any(|entry| entry.law.has_outlier_at_origin())
     }
 
     /// Whether a dimension's values are whole numbers.
-    #[doc(hidden)]
-    pub fn is_discrete(self, dimension: usize) -> bool {
-        match self.0 {
-            Kind::Values(distribution) => Marginals::from(distribution).is_discrete(dimension),
-            Kind::Marginals(marginals) => marginals.is_discrete(dimension),
-            _ => false,
-        }
+    pub fn is_discrete(&self, dimension: usize) -> bool {
+        self.map.entry(dimension).law.is_discrete()
     }
 
-    /// Whether a point's values can only be made all together.
-    #[doc(hidden)]
-    pub fn combines_dimensions(self) -> bool {
-        matches!(self.0, Kind::Paths(_) | Kind::Correlated(_))
-    }
-}
-
-impl From<Distribution> for Draw<'_> {
-    fn from(distribution: Distribution) -> Self {
-        Self(Kind::Values(distribution))
-    }
-}
-
-#[doc(hidden)]
-impl From<VendorDistribution> for Draw<'_> {
-    fn from(distribution: VendorDistribution) -> Self {
-        Self(Kind::Vendor(distribution))
-    }
-}
-
-impl<'a> From<&'a Marginals> for Draw<'a> {
-    fn from(marginals: &'a Marginals) -> Self {
-        Self(Kind::Marginals(marginals))
-    }
-}
-
-impl<'a> From<&'a Brownian> for Draw<'a> {
-    fn from(brownian: &'a Brownian) -> Self {
-        Self(Kind::Paths(brownian))
-    }
-}
-
-impl<'a> From<&'a MultivariateNormal> for Draw<'a> {
-    fn from(normal: &'a MultivariateNormal) -> Self {
-        Self(Kind::Correlated(normal))
-    }
-}
-
-/// Any draw, for a front end that chooses one at run time and keeps it.
-#[derive(Clone, Debug)]
-#[doc(hidden)]
-pub enum OwnedDraw {
-    Values(Distribution),
-    Vendor(VendorDistribution),
-    Marginals(Marginals),
-    Paths(Brownian),
-    Correlated(MultivariateNormal),
-}
-
-impl From<Draw<'_>> for OwnedDraw {
-    fn from(draw: Draw) -> Self {
-        match draw.0 {
-            Kind::Values(distribution) => Self::Values(distribution),
-            Kind::Vendor(distribution) => Self::Vendor(distribution),
-            Kind::Marginals(marginals) => Self::Marginals(marginals.clone()),
-            Kind::Paths(brownian) => Self::Paths(brownian.clone()),
-            Kind::Correlated(normal) => Self::Correlated(normal.clone()),
-        }
-    }
-}
-
-impl OwnedDraw {
-    pub fn draw(&self) -> Draw<'_> {
-        match self {
-            Self::Values(distribution) => (*distribution).into(),
-            Self::Vendor(distribution) => (*distribution).into(),
-            Self::Marginals(marginals) => marginals.into(),
-            Self::Paths(brownian) => brownian.into(),
-            Self::Correlated(normal) => normal.into(),
-        }
+    /// The distribution of each dimension, unless a point's values can only be made all together.
+    pub fn marginals(&self) -> Option<&Marginals> {
+        self.combine.is_none().then_some(&self.map)
     }
 
-    /// A checked clone for many fills in `dtype`. Its tables are built now, and last while it does.
-    pub fn keeping_tables(&self, dtype: Dtype, width: Width, dimensions: usize) -> Result<Self> {
-        let format = Format::new(dtype, width);
-        match self {
-            Self::Marginals(marginals) => {
-                marginals.keeping_map(format, dimensions).map(Self::Marginals)
-            }
-            _ => self.draw().stages(format, dimensions).map(|_| self.clone()),
-        }
-    }
-
-    /// The draw for a sequence of only these of the dimensions.
+    /// The draw for a sequence of only these of the dimensions. One with no marginals needs them all.
     #[must_use]
     pub fn part(&self, dimensions: Range<usize>) -> Self {
-        match self {
-            Self::Marginals(marginals) => Self::Marginals(marginals.part(dimensions)),
-            _ => self.clone(),
-        }
+        Self { map: self.map.part(dimensions), ..self.clone() }
+    }
+
+    /// A hash of what it makes of this sequence's words in this type, and the bytes that it holds for that.
+    pub fn fingerprint(&self, dtype: Dtype, sobol: &Sobol) -> Result<(Key, usize)> {
+        let Stages { format, map, combine } = self.stages(dtype, sobol)?;
+        let (on_device, list) = (map.on_device(), map.columns());
+        let tables = [on_device.lookup, list.map(|list| &list.records)];
+        let functions = (on_device.function, list.map(|list| list.kinds), on_device.parameters);
+        let bytes = tables.iter().flatten().map(|table| table.bytes()).sum::<usize>()
+            + combine.map_or(0, Plan::bytes);
+        let tables = tables.map(|table| table.map(|table| &table.words));
+        Ok((cache::key((format, functions, tables, combine.map(|plan| plan.key))), bytes))
     }
 }
 
-impl From<Distribution> for OwnedDraw {
+impl From<Marginals> for Draw {
+    fn from(map: Marginals) -> Self {
+        Self { map, combine: None, is_count: false }
+    }
+}
+
+impl From<Distribution> for Draw {
     fn from(distribution: Distribution) -> Self {
-        Self::Values(distribution)
+        let is_count = matches!(distribution, Distribution::Poisson { .. });
+        Self { is_count, ..Marginals::from(distribution).into() }
     }
 }
 
-impl From<VendorDistribution> for OwnedDraw {
+#[doc(hidden)]
+impl From<VendorDistribution> for Draw {
     fn from(distribution: VendorDistribution) -> Self {
-        Self::Vendor(distribution)
+        Marginals::vendor(distribution).into()
+    }
+}
+
+impl From<Brownian> for Draw {
+    fn from(Brownian { plan }: Brownian) -> Self {
+        Self { combine: Some(plan), ..Distribution::STANDARD_NORMAL.into() }
+    }
+}
+
+impl From<MultivariateNormal> for Draw {
+    fn from(MultivariateNormal { plan }: MultivariateNormal) -> Self {
+        Brownian { plan }.into()
+    }
+}
+
+impl<T: Clone + Into<Draw>> From<&T> for Draw {
+    fn from(draw: &T) -> Self {
+        draw.clone().into()
+    }
+}
+
+impl fmt::Debug for Draw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.combine {
+            None => write!(f, "Draw({})", self.map),
+            Some(plan) => write!(f, "Draw({} factors, {} steps)", plan.factors, plan.steps()),
+        }
     }
 }

@@ -7,31 +7,21 @@ use crate::{
     buffer::DeviceBuffer,
     device::Device,
     draw::Draw,
-    element::{Dtype, Element},
+    element::Element,
     error::{Error, Result},
-    map::format::Format,
     recipe::replicates::Replicates,
-    runtime::api::{Address, DEFAULT_STREAM, Handle},
+    runtime::api::Stream,
     sink::request::{Layout, Request},
     sobol::Sobol,
+    target::{Memory, Target},
     words::view::DeviceView,
 };
-
-/// Where values go.
-#[doc(hidden)]
-pub enum Target<'a> {
-    /// Aligned memory, for exactly the values.
-    Host(&'a mut [u8]),
-    Device(Address),
-    /// Nothing is written, but what a fill needs is made ready.
-    Prepare,
-}
 
 /// What a generator shares with its clones.
 pub(crate) struct Shared {
     pub sobol: Sobol,
     pub device: Device,
-    sequence: Box<dyn LoadedTable>,
+    table: Box<dyn LoadedTable>,
 }
 
 /// Fills buffers from a sequence, on one device.
@@ -53,7 +43,7 @@ pub(crate) struct Shared {
 pub struct Generator {
     pub(crate) shared: Arc<Shared>,
     pub(crate) layout: Layout,
-    pub(crate) stream: Handle,
+    pub(crate) stream: Stream,
     pub(crate) position: u128,
     replicates: Option<usize>,
 }
@@ -61,12 +51,12 @@ pub struct Generator {
 impl Generator {
     /// A generator at point 0, point-major, and on a GPU's default stream.
     pub fn new(sobol: &Sobol, device: &Device) -> Result<Self> {
-        let sequence = device.0.clone().load(&sobol.table)?;
-        let shared = Arc::new(Shared { sobol: sobol.clone(), device: device.clone(), sequence });
+        let table = device.0.clone().load(&sobol.table)?;
+        let shared = Arc::new(Shared { sobol: sobol.clone(), device: device.clone(), table });
         Ok(Self {
             shared,
             layout: Layout::default(),
-            stream: DEFAULT_STREAM,
+            stream: Stream::DEFAULT,
             position: 0,
             replicates: None,
         })
@@ -104,7 +94,8 @@ impl Generator {
     /// The stream belongs to the device's context, and lives while this generator or a clone
     /// makes calls with it.
     pub unsafe fn set_stream(&mut self, stream: *mut c_void) {
-        self.stream = stream.addr();
+        // SAFETY: the caller vouches for the stream.
+        self.stream = unsafe { Stream::new(stream.addr()) };
     }
 
     /// The index of the next point. After Sobol64's last it is 2^64.
@@ -119,49 +110,46 @@ impl Generator {
         Ok(())
     }
 
-    /// Checks a draw, and compiles and uploads what it needs. A later fill of device memory with
-    /// that draw, type and layout only launches one kernel, so it can be
-    /// captured in a graph. A GPU keeps the tables of its last 64 draws, within 24 MiB.
-    pub fn prepare<'a, T: Element>(&self, draw: impl Into<Draw<'a>>) -> Result<()> {
-        self.run::<T>(0, draw.into(), 0, Target::Prepare).map(drop)
+    /// Checks a draw, and compiles and uploads what it needs. While the draw lives, a fill of device
+    /// memory with it, in that type and layout, only launches a kernel.
+    pub fn prepare<T: Element>(&self, draw: impl Into<Draw>) -> Result<()> {
+        self.write_at(0, &draw.into(), Target::none(T::DTYPE)).map(drop)
     }
 
     /// Fills host memory with the next points. A GPU's values come in chunks of 32 MiB.
-    pub fn fill<'a, T: Element>(&mut self, draw: impl Into<Draw<'a>>, out: &mut [T]) -> Result<()> {
-        let (len, target) = (out.len(), Target::Host(bytemuck::cast_slice_mut(out)));
-        self.position = self.run::<T>(self.position, draw.into(), len, target)?;
+    pub fn fill<T: Element>(&mut self, draw: impl Into<Draw>, out: &mut [T]) -> Result<()> {
+        self.position = self.write_at(self.position, &draw.into(), Target::host(out))?;
         Ok(())
     }
 
     /// Fills host memory with the points from `offset` on.
-    pub fn fill_at<'a, T: Element>(
+    pub fn fill_at<T: Element>(
         &self,
         offset: u64,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: &mut [T],
     ) -> Result<()> {
-        let (len, target) = (out.len(), Target::Host(bytemuck::cast_slice_mut(out)));
-        self.run::<T>(offset.into(), draw.into(), len, target).map(drop)
+        self.write_at(offset.into(), &draw.into(), Target::host(out)).map(drop)
     }
 
     /// Queues a fill of a device buffer with the next points, and returns without waiting.
-    pub fn fill_device<'a, T: Element>(
+    pub fn fill_device<T: Element>(
         &mut self,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: &mut DeviceBuffer<T>,
     ) -> Result<()> {
-        self.position = self.fill_buffer(self.position, draw.into(), out)?;
+        self.position = self.fill_buffer(self.position, &draw.into(), out)?;
         Ok(())
     }
 
     /// Queues a fill of a device buffer with the points from `offset` on.
-    pub fn fill_device_at<'a, T: Element>(
+    pub fn fill_device_at<T: Element>(
         &self,
         offset: u64,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: &mut DeviceBuffer<T>,
     ) -> Result<()> {
-        self.fill_buffer(offset.into(), draw.into(), out).map(drop)
+        self.fill_buffer(offset.into(), &draw.into(), out).map(drop)
     }
 
     /// Queues a fill of your own device memory with the next points. It needs only `T`'s
@@ -169,14 +157,15 @@ impl Generator {
     ///
     /// # Safety
     /// The device may write `len` values at `out` until the stream has done so.
-    pub unsafe fn fill_pointer<'a, T: Element>(
+    pub unsafe fn fill_pointer<T: Element>(
         &mut self,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: *mut T,
         len: usize,
     ) -> Result<()> {
-        let target = Target::Device(out.addr() as u64);
-        self.position = self.run::<T>(self.position, draw.into(), len, target)?;
+        // SAFETY: the caller vouches for the memory.
+        let target = unsafe { Target::device_at(out.addr() as u64, len, T::DTYPE) };
+        self.position = self.write_at(self.position, &draw.into(), target)?;
         Ok(())
     }
 
@@ -184,25 +173,27 @@ impl Generator {
     ///
     /// # Safety
     /// As for [`fill_pointer`](Self::fill_pointer).
-    pub unsafe fn fill_pointer_at<'a, T: Element>(
+    pub unsafe fn fill_pointer_at<T: Element>(
         &self,
         offset: u64,
-        draw: impl Into<Draw<'a>>,
+        draw: impl Into<Draw>,
         out: *mut T,
         len: usize,
     ) -> Result<()> {
-        self.run::<T>(offset.into(), draw.into(), len, Target::Device(out.addr() as u64)).map(drop)
+        // SAFETY: the caller vouches for the memory.
+        let target = unsafe { Target::device_at(out.addr() as u64, len, T::DTYPE) };
+        self.write_at(offset.into(), &draw.into(), target).map(drop)
     }
 
     /// The sequence on this generator's GPU, for kernels that include `quasirand_kernel.h`.
     pub fn device_view(&self) -> Result<DeviceView> {
-        self.shared.sequence.lend_view()
+        self.shared.table.lend_view()
     }
 
     fn fill_buffer<T: Element>(
         &self,
         offset: u128,
-        draw: Draw,
+        draw: &Draw,
         out: &DeviceBuffer<T>,
     ) -> Result<u128> {
         if !Arc::ptr_eq(&self.shared.device.card()?, &out.card) {
@@ -210,79 +201,78 @@ impl Generator {
                 "the buffer is on another GPU or context than the generator",
             ));
         }
-        let end = self.run::<T>(offset, draw, out.len(), Target::Device(out.memory.address()))?;
+        // SAFETY: the buffer is this GPU's, and is held below until the fill has run.
+        let target = unsafe { Target::device_at(out.memory.address(), out.len(), T::DTYPE) };
+        let end = self.write_at(offset, draw, target)?;
         out.card.session.hold_output(self.stream, &out.memory)?;
         Ok(end)
     }
+}
 
-    /// Returns the position after the points written.
-    pub(crate) fn run<T: Element>(
-        &self,
-        offset: u128,
-        draw: Draw,
-        len: usize,
-        target: Target,
-    ) -> Result<u128> {
-        let request = self.request(offset as u64, len)?;
-        self.shared.sobol.check_range(offset, request.points as u128)?;
-        // SAFETY: every method that makes a device target has a buffer of its own, or a caller who
-        // vouched for it.
-        unsafe { self.fill_request(&request, draw, T::DTYPE, target)? };
-        Ok(offset + request.points as u128)
-    }
-
-    /// Each replicate's request, for a buffer of `len` values from the point `offset` on.
-    #[doc(hidden)]
-    pub fn request(&self, offset: u64, len: usize) -> Result<Request> {
-        let dimensions = self.shared.sobol.dimensions();
-        let Some(count) = self.replicates else {
-            return Request::new(offset, len, dimensions, self.layout);
-        };
-        if !len.is_multiple_of(count * dimensions) {
-            return Err(Error::invalid(format!(
-                "a buffer of {len} values does not hold {count} replicates of whole points of \
-                 {dimensions} dimensions"
-            )));
-        }
-        Request::new(offset, len / count, dimensions, self.layout)
-    }
-
-    /// The fill beneath all others, for front ends that choose a type at run time. It does not
-    /// check the range, so indices wrap after the last point, as the vendors' do.
-    ///
-    /// # Safety
-    /// A device target may be written until the generator's stream has filled it.
-    #[doc(hidden)]
-    pub unsafe fn fill_request(
-        &self,
-        request: &Request,
-        draw: Draw,
-        dtype: Dtype,
-        target: Target,
-    ) -> Result<()> {
-        let Shared { sobol, device, sequence } = &*self.shared;
-        let format = Format::new(dtype, sobol.width());
-        let stages = draw.stages(format, sobol.dimensions())?;
-        let replicates =
-            self.replicates.map(|count| Replicates::new(&sobol.recipe, count)).transpose()?;
-        let job = Job { map: &*stages.map, format, combine: stages.combine, request, replicates };
-        match target {
-            Target::Prepare => sequence.prepare(job),
-            Target::Device(_) if !device.is_gpu() => Err(needs_gpu()),
-            _ if request.points == 0 => Ok(()),
-            Target::Host(out) => sequence.fill_host(job, out),
-            Target::Device(out) if out == 0 || !out.is_multiple_of(dtype.size() as u64) => {
-                Err(Error::invalid(format!("{out:#x} is no aligned address for {dtype}")))
-            }
-            // SAFETY: the caller vouches for the memory, and that of `set_stream` for the stream.
-            Target::Device(out) => unsafe { sequence.fill_device(job, out, self.stream) },
-        }
-    }
-
-    /// The sequence that it draws from.
-    #[doc(hidden)]
+/// For the front ends, which choose a type at run time.
+#[doc(hidden)]
+impl Generator {
     pub fn sobol(&self) -> &Sobol {
         &self.shared.sobol
+    }
+
+    #[must_use]
+    pub fn with_stream(self, stream: Stream) -> Self {
+        Self { stream, ..self }
+    }
+
+    /// The points of each replicate, in a buffer of `len` values.
+    pub fn points_in(&self, len: usize) -> Result<usize> {
+        let (dimensions, count) = (self.shared.sobol.dimensions(), self.replicates.unwrap_or(1));
+        if len.is_multiple_of(count * dimensions) {
+            return Ok(len / (count * dimensions));
+        }
+        let replicates =
+            self.replicates.map_or(String::new(), |count| format!("{count} replicates of "));
+        Err(Error::invalid(format!(
+            "a buffer of {len} values does not hold {replicates}whole points of {dimensions} dimensions"
+        )))
+    }
+
+    /// Returns the position after the points written.
+    #[inline]
+    pub fn write_at(&self, offset: u128, draw: &Draw, target: Target) -> Result<u128> {
+        let points = self.points_in(target.len)?;
+        self.shared.sobol.check_range(offset, points as u128)?;
+        self.write(offset as u64, points, draw, target).map(|()| offset + points as u128)
+    }
+
+    /// Indices wrap after the last point, as the vendors' do.
+    pub fn write_wrapping(&self, offset: u64, draw: &Draw, target: Target) -> Result<()> {
+        self.write(offset, self.points_in(target.len)?, draw, target)
+    }
+
+    fn write(&self, offset: u64, points: usize, draw: &Draw, target: Target) -> Result<()> {
+        let Shared { sobol, device, table } = &*self.shared;
+        let Target { dtype, memory, .. } = target;
+        let request =
+            &Request { offset, points, dimensions: 0..sobol.dimensions(), layout: self.layout };
+        let replicates =
+            self.replicates.map(|count| Replicates::new(&sobol.recipe, count)).transpose()?;
+        let stages = draw.stages(dtype, sobol)?;
+        let job = Job {
+            map: &*stages.map,
+            format: stages.format,
+            combine: stages.combine,
+            request,
+            replicates,
+        };
+        match memory {
+            Memory::None => table.prepare(job),
+            Memory::Device(_) if !device.is_gpu() => Err(needs_gpu()),
+            _ if points == 0 => Ok(()),
+            Memory::Host(out) => table.fill_host(job, out),
+            Memory::Device(out) if out == 0 || !out.is_multiple_of(dtype.size() as u64) => {
+                Err(Error::invalid(format!("{out:#x} is no aligned address for {dtype}")))
+            }
+            // SAFETY: the target's maker vouched for the memory.
+            Memory::Device(out) => unsafe { table.fill_device(job, out, self.stream) },
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! A device among its caller's own contexts, streams and memory, for the C libraries and the
 //! Python package. None of it is part of the API.
 
-use std::{ffi::c_void, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use crate::{
     backend::gpu::card::Card,
     device::Device,
     error::{Error, Result},
-    runtime::{driver::Driver, host_work, locate, memory::Allocation, vendor::Vendor},
+    runtime::{api::Stream, driver::Driver, host_work, locate, memory::Allocation, vendor::Vendor},
 };
 
 #[doc(hidden)]
@@ -24,9 +24,10 @@ impl Device {
 
     /// The GPU whose stream this is, if the process uses one. It loads no driver, and sets up no
     /// context for the default stream.
-    pub fn of_stream(preferred: Vendor, stream: *mut c_void) -> Option<Self> {
-        let has_stream =
-            |driver: &Driver| !stream.is_null() || driver.platform.current_context().is_some();
+    pub fn of_stream(preferred: Vendor, stream: Stream) -> Option<Self> {
+        let has_stream = |driver: &Driver| {
+            stream != Stream::DEFAULT || driver.platform.current_context().is_some()
+        };
         let is_in_use =
             |vendor: Vendor| vendor.is_loaded() && Driver::get(vendor).is_ok_and(has_stream);
         Vendor::ALL
@@ -71,28 +72,18 @@ impl Device {
     }
 
     /// A stream on which there is no work but the library's.
-    pub fn own_stream(&self) -> Result<usize> {
+    pub fn own_stream(&self) -> Result<Stream> {
         Ok(self.card()?.session.stream)
     }
 
-    /// # Safety
-    /// The stream is null or of this device's context.
-    pub unsafe fn wait_for_stream(&self, stream: *mut c_void) -> Result<()> {
+    pub fn wait_for_stream(&self, stream: Stream) -> Result<()> {
         let card = self.card()?;
         let _current = card.session.enter()?.relaxed()?;
-        card.session.wait_for(stream.addr())
+        card.session.wait_for(stream)
     }
 
     /// Runs `work`, which neither panics nor calls the driver, once the stream has reached it.
-    ///
-    /// # Safety
-    /// The stream is of this device's context.
-    pub unsafe fn enqueue(
-        &self,
-        stream: *mut c_void,
-        work: impl Fn() + Send + Sync + 'static,
-    ) -> Result<()> {
-        // SAFETY: the caller vouches for the stream.
-        unsafe { host_work::enqueue(&self.card()?.session, stream.addr(), work) }
+    pub fn enqueue(&self, stream: Stream, work: impl Fn() + Send + Sync + 'static) -> Result<()> {
+        host_work::enqueue(&self.card()?.session, stream, work)
     }
 }

@@ -25,13 +25,14 @@
 // A module imports only from those in its own group or above. docs/architecture.md explains them.
 
 // Foundations, which know nothing of Sobol.
+mod cache;
 mod constants;
 mod element;
 mod error;
 mod interrupt;
 mod lock;
 mod math;
-mod recent;
+mod memo;
 mod runtime;
 mod sheet;
 mod simd;
@@ -61,6 +62,7 @@ mod integrate;
 mod interop;
 pub mod sampler;
 mod sobol;
+mod target;
 
 pub use backend::gpu::source::device_header;
 pub use buffer::DeviceBuffer;
@@ -88,27 +90,26 @@ pub use words::{points::Points, view::DeviceView};
 // For this project's own front ends. Like every hidden item, these are no part of the API.
 #[doc(hidden)]
 pub use {
+    cache::cached,
     distributions::{
         poisson::{check_lambda, masses as poisson_masses},
         vendor::VendorDistribution,
     },
-    draw::OwnedDraw,
     element::Dtype,
     error::excerpt,
-    generator::Target,
     integrate::{
         batch::{Batch, Evaluator},
-        plan::Plan,
+        integral::Integral,
         rounds::Rounds,
-        source::Source,
     },
     interrupt::interruptibly,
-    runtime::{memory::Allocation, vendor::Vendor},
+    runtime::{api::Stream, memory::Allocation, vendor::Vendor},
     sheet::{Line, Sheet},
     sink::{
         request::Request,
         sum::{NonFinite, Sum},
     },
+    target::Target,
 };
 
 /// Runs the manual's Rust examples.

@@ -28,20 +28,20 @@ macro_rules! implement {
 fn types_keep_their_traits() {
     implement!(
         Brownian, Construction, Coordinates, Device, DeviceBuffer<f32>, DeviceView, DirectionNumbers,
-        Distribution, Draw<'static>, Error, ErrorKind, Estimate, Generator, Integrator, Layout, Points,
+        Distribution, Draw, Error, ErrorKind, Estimate, Generator, Integrator, Layout, Points,
         Scramble, Sobol, SobolBuilder, Stop, Width;
         Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
     );
-    implement!(Brownian, Device, DirectionNumbers, Generator, Integrator, Points, Sobol, SobolBuilder; Clone);
+    implement!(Brownian, Device, DirectionNumbers, Draw, Generator, Integrator, Points, Sobol, SobolBuilder; Clone);
     implement!(Construction, Coordinates, ErrorKind, Layout, Scramble, Stop, Width; Copy + Eq + Hash);
     implement!(Construction, Coordinates, DirectionNumbers, Layout, Scramble, Width; Default);
-    implement!(DeviceView, Distribution, Draw<'static>, Estimate; Copy);
+    implement!(DeviceView, Distribution, Estimate; Copy);
     implement!(Brownian, Distribution, Estimate; PartialEq);
     implement!(Device, DirectionNumbers; FromStr<Err = Error>);
     implement!(Device; Display);
     implement!(Error; std::error::Error + Clone + Eq);
     implement!(Points; FusedIterator<Item = Vec<f64>>);
-    implement!(Draw<'static>; From<Distribution> + From<&'static Brownian>);
+    implement!(Draw; From<Distribution> + From<&'static Brownian>);
     implement!(u8, u16, u32, u64, f16, f32, f64; Element);
     implement!(f32, f64; Real);
     assert_eq!((size_of::<DeviceView>(), align_of::<DeviceView>()), (32, 8));

@@ -44,7 +44,7 @@ impl<'a> Source<'a> {
             // Or else every worker would build its own copy of the paths' table at once.
             generator.prepare::<T>(sequence.draw())?;
             Values::Points(generator)
-        } else if sequence.draw().combines_dimensions() {
+        } else if sequence.draw().marginals().is_none() {
             Values::Spooled(spool::<T>(sequence, array, folder, on_spooled)?)
         } else {
             Values::Bands { preparing: Mutex::default() }
@@ -124,11 +124,11 @@ impl Reader<'_> {
                     sequence.generator(piece.dimensions.clone())?.with_layout(array.layout);
                 if sequence.device.is_gpu() {
                     let _turn = preparing.lock();
-                    generator.prepare::<T>(part.draw())?;
+                    generator.prepare::<T>(&part)?;
                 }
                 &band.insert((piece.dimensions.clone(), generator)).1
             }
         };
-        Ok(generator.fill_at(array.offset + piece.points.start, part.draw(), out)?)
+        Ok(generator.fill_at(array.offset + piece.points.start, &part, out)?)
     }
 }

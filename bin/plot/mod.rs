@@ -135,7 +135,7 @@ fn column<T: Value>(
     dimension: usize,
     is_pseudo: bool,
 ) -> Result<Vec<f64>> {
-    let needed = if sequence.draw().combines_dimensions() {
+    let needed = if sequence.draw().marginals().is_none() {
         0..sequence.dimensions
     } else {
         dimension..dimension + 1
@@ -149,9 +149,9 @@ fn column<T: Value>(
             // One point from each of many replicates is an independent sample.
             let independent =
                 Generator::new(&sobol.scrambled(Scramble::Shift, 0, count), &Device::cpu())?;
-            independent.fill_at(0, part.draw(), &mut point)?;
+            independent.fill_at(0, &part, &mut point)?;
         } else {
-            generator.fill_at(options.offset + count, part.draw(), &mut point)?;
+            generator.fill_at(options.offset + count, &part, &mut point)?;
         }
         Ok(point[dimension - needed.start].to_f64())
     };

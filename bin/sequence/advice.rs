@@ -24,7 +24,9 @@ impl Options {
                 "advice: --offset {offset} unbalances the {points} points; use 0 or a multiple of {points}"
             ));
         }
-        if self.scramble == ScrambleName::None && first_point == 0 && sequence.draw().is_gaussian()
+        if self.scramble == ScrambleName::None
+            && first_point == 0
+            && sequence.draw().has_outlier_at_origin()
         {
             note(
                 "warning: unscrambled, the first point is the origin, an outlier of 6 sigma or more; use --scramble owen",

@@ -13,14 +13,11 @@ use std::{
 
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 use quasirand::{
-    Device, DirectionNumbers, Distribution, Draw, Element, Generator, OwnedDraw, Scramble, Sobol,
-    SobolBuilder, Width,
+    Device, DirectionNumbers, Distribution, Draw, Generator, Scramble, Sobol, SobolBuilder, Target,
+    Width,
 };
 
-use crate::{
-    Result, count,
-    dtype::{Dtype, typed},
-};
+use crate::{Result, count, dtype::Dtype};
 use marginals::{Column, Dist, DistParser};
 use paths::PathOptions;
 
@@ -120,7 +117,7 @@ pub struct Selection {
     width: Width,
     directions: DirectionNumbers,
     scramble: (Scramble, u64, u64),
-    values: OwnedDraw,
+    values: Draw,
 }
 
 impl Options {
@@ -186,21 +183,21 @@ impl Options {
         Ok(())
     }
 
-    fn values(&self, dimensions: Option<usize>, available: usize) -> Result<OwnedDraw> {
+    fn values(&self, dimensions: Option<usize>, available: usize) -> Result<Draw> {
         let name = match &self.dist {
             _ if !self.columns.is_empty() => {
-                return Ok(OwnedDraw::Marginals(marginals::list(&self.columns)?));
+                return Ok(Draw::from(marginals::list(&self.columns)?));
             }
-            Dist::Form(marginals) => return Ok(OwnedDraw::Marginals(marginals.clone())),
+            Dist::Form(marginals) => return Ok(Draw::from(marginals.clone())),
             Dist::Named(name) => name,
         };
         let (mean, stddev) = (self.mean.unwrap_or(0.0), self.stddev.unwrap_or(1.0));
-        Ok(OwnedDraw::Values(match name {
+        Ok(Draw::from(match name {
             DistributionName::Raw => Distribution::Raw,
             DistributionName::Uniform => Distribution::Uniform,
             DistributionName::UniformOpen => Distribution::UniformOpen,
             DistributionName::Normal => match self.paths.multivariate_normal(mean, self.quiet)? {
-                Some(normal) => return Ok(OwnedDraw::Correlated(normal)),
+                Some(normal) => return Ok(Draw::from(normal)),
                 None => Distribution::Normal { mean, stddev },
             },
             DistributionName::LogNormal => Distribution::LogNormal { mean, stddev },
@@ -208,9 +205,7 @@ impl Options {
                 lambda: self.lambda.ok_or("--dist poisson needs --lambda")?,
             },
             DistributionName::Brownian => {
-                return Ok(OwnedDraw::Paths(
-                    self.paths.brownian(dimensions, available, self.quiet)?,
-                ));
+                return Ok(Draw::from(self.paths.brownian(dimensions, available, self.quiet)?));
             }
         }))
     }
@@ -247,7 +242,7 @@ impl Options {
         let expected = dimensions.or(usual_dimensions).map(check_dimensions).transpose()?;
         let values =
             self.values(expected, directions.dimensions().saturating_sub(self.first_dim))?;
-        let dimensions = dimensions.or(values.draw().dimensions()).or(expected);
+        let dimensions = dimensions.or(values.dimensions()).or(expected);
         let dimensions = check_dimensions(dimensions.ok_or("give the dimensions with -d")?)?;
         self.check_range(&directions)?;
         let scramble = match self.scramble {
@@ -259,7 +254,7 @@ impl Options {
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         let sequence = Selection {
             dimensions,
-            dtype: self.dtype.unwrap_or(Dtype::of(values.draw().usual_dtype(self.bits))),
+            dtype: self.dtype.unwrap_or(Dtype::of(values.usual_dtype(self.bits))),
             values,
             device: if self.device == "cpu" {
                 Device::cpu_with_threads(NonZero::<usize>::MIN)
@@ -271,25 +266,21 @@ impl Options {
             directions,
             scramble: (scramble, seed, self.replicate.unwrap_or(0)),
         };
-        fn prepare<T: Element>(generator: &Generator, draw: Draw) -> quasirand::Result<()> {
-            generator.prepare::<T>(draw)
-        }
-        typed!(
-            sequence.dtype,
-            prepare(&sequence.generator(0..dimensions)?.with_layout(layout), sequence.draw())
-        )
-        .map_err(|error| marginals::naming_the_column(&self.columns, error))?;
+        let generator = sequence.generator(0..dimensions)?.with_layout(layout);
+        generator
+            .write_at(0, sequence.draw(), Target::none(sequence.dtype.into()))
+            .map_err(|error| marginals::naming_the_column(&self.columns, error))?;
         Ok(sequence)
     }
 }
 
 impl Selection {
-    pub fn draw(&self) -> Draw<'_> {
-        self.values.draw()
+    pub fn draw(&self) -> &Draw {
+        &self.values
     }
 
     /// The draw for a [`part`](Self::part).
-    pub fn draw_of(&self, dimensions: Range<usize>) -> OwnedDraw {
+    pub fn draw_of(&self, dimensions: Range<usize>) -> Draw {
         self.values.part(dimensions)
     }
 

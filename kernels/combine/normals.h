@@ -100,18 +100,7 @@ template <class Sequence> class Normals {
     }
 
     QUASIRAND_INLINE Word first_word(u32 dimension) const {
-        // Eight reads at a time, so that they wait for memory together.
-        constexpr int together = 8, lowest = POINTS > 1 ? Log2<POINTS>::value - 1 : 0;
-        Word word = sequence.shift(dimension);
-        u32 first_bit = lowest;
-        for (u64 rest = gray >> lowest; rest; rest >>= together, first_bit += together) {
-            Word picked[together];
-#pragma unroll
-            for (int bit = 0; bit < together; bit++) picked[bit] = rest >> bit & 1 ? sequence.direction(first_bit + bit, dimension) : 0;
-#pragma unroll
-            for (int bit = 0; bit < together; bit++) word ^= picked[bit];
-        }
-        return word;
+        return seek<8>(sequence.shift(dimension), gray, [&](u32 bit) { return sequence.direction(bit, dimension); });
     }
 
     const Sequence& sequence;

@@ -27,19 +27,29 @@ QUASIRAND_INLINE u64 gray_code(const quasirand_view& view, u64 index) {
     return index ^ index >> 1;
 }
 
-// The XOR of the vectors that a Gray code picks.
-template <class Word> QUASIRAND_INLINE Word combine(const quasirand_view& view, u32 dimension, u64 gray) {
-    Word word = 0;
-    for (; gray; gray &= gray - 1) word ^= vector<Word>(view, trailing_zeros(gray), dimension);
+// The one way to seek: `word`, XORed with `vector(bit)` for each bit of a Gray code.
+//
+// The index 6 has the code 101 in binary, so its word is the shift, XORed with the vectors 0 and 2.
+// Where each read waits for memory, `together` of them are asked for before any is used.
+template <int together = 1, class Word, class Vector> QUASIRAND_INLINE Word seek(Word word, u64 gray, Vector vector) {
+    if constexpr (together == 1) {
+        for (; gray; gray &= gray - 1) word ^= vector(trailing_zeros(gray));
+    } else {
+        for (u32 first = trailing_zeros(gray | 1ull << 63); first < 64 && gray >> first; first += together) {
+            Word picked[together];
+#pragma unroll
+            for (int bit = 0; bit < together; bit++) picked[bit] = gray >> first >> bit & 1 ? vector(first + bit) : Word();
+#pragma unroll
+            for (int bit = 0; bit < together; bit++) word ^= picked[bit];
+        }
+    }
     return word;
 }
 
 // What a word is XORed with when a step of 2^log_stride points arrives at `index`.
-template <class Word>
-QUASIRAND_INLINE Word leap(const quasirand_view& view, u32 dimension, u64 index, u32 log_stride) {
+template <class Vector> QUASIRAND_INLINE auto leap(const quasirand_view& view, u64 index, u32 log_stride, Vector vector) {
     const u32 bit = trailing_zeros(index >> log_stride << log_stride | 1ull << (view.bits - 1));
-    const Word below = log_stride ? vector<Word>(view, log_stride - 1, dimension) : 0;
-    return vector<Word>(view, bit, dimension) ^ below;
+    return vector(bit) ^ (log_stride ? vector(log_stride - 1) : 0);
 }
 
 // Owen's scramble of one dimension: the twin of src/words/owen.rs.

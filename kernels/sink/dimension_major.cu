@@ -44,7 +44,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
         const Word word = is_needed ? sequence.row(thread, job.first_dimension + row) : 0;
         column[thread] = is_key ? word : spread(word);
     }
-    const Lookup lookup = stage<THREADS>(job.lookup);
+    const Lookup lookup = stage<THREADS>(job.map.lookup);
     Own<IS_LIST> owns[1];
     owns[0].read(job, job.first_dimension + row);
     Out* const out = job.out + (place.replicate * job.dimensions + row) * job.points;
@@ -54,10 +54,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     __syncthreads();
 
     if (thread < job.steps + 2) {
-        Word word = 0;
-        for (u64 gray = gray_code(job.source.view, ((index >> LOG_STRIDE) + thread) << LOG_STRIDE); gray; gray &= gray - 1)
-            word ^= vectors[trailing_zeros(gray)];
-        uppers[thread] = word;
+        const u64 gray = gray_code(job.source.view, ((index >> LOG_STRIDE) + thread) << LOG_STRIDE);
+        uppers[thread] = seek(Word(), gray, [&](u32 bit) { return vectors[bit]; });
     } else if (thread >= THREADS - LANES) {
         const u32 lane = thread % LANES, unwrapped = (u32)index % LANES + lane, low = unwrapped % LANES;
         within.lanes[lane] = (Kept)(column[QUASIRAND_SHIFT_ROW] ^ pick<0, LOG_LANES>(vectors, low ^ low >> 1));
@@ -87,7 +85,13 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
         return values(job, lookup, packed, owen, owns);
     };
 
-    // From here on, positions count from the tile's start.
+    // From here on, positions count from the tile's start. A thread makes whole stores in the steps
+    // [first, end). Only the step before those and the one after can hold a part of the row: its head
+    // and its tail, which are stored a value at a time.
+    //
+    // Say a row of 1,000 f32 starts 6 values into a cache line, so it has the positions 6 to 1,005.
+    // Thread 1 has the positions 4 to 7 in step 0, of which 6 and 7 are the head. Thread 123 has 1,004
+    // to 1,007 in step 1, of which the first two are the tail.
     const i64 rest = (i64)job.points - start;
     const int length = rest < job.steps * STRIDE ? (int)rest : (int)(job.steps * STRIDE);
     const int position = (int)(thread * LANES), head = (start < 0 ? (int)-start : 0) - position;

@@ -24,21 +24,18 @@ constexpr int LANES = 16 / OUT_BYTES;
 constexpr int PARTS = LANES * KEPT_BYTES / WORD_BYTES;
 constexpr int SPARE_BITS = 8 * (WORD_BYTES - KEPT_BYTES);
 
-// Mirrors FillJob in src/backend/gpu/fill.rs.
+// Mirrors FillJob in src/backend/gpu/arguments.rs.
 struct Job {
     SequenceSource source;
+    MapSource map;
     Out* out;
     u64 offset, points;
     u64 first_block; // of this launch, on the grid's first axis
     u64 tiles;
-    Parameters parameters;
-    LookupSource lookup;
-    const Column* columns; // of a list
     u32 first_dimension, dimensions;
     u32 log_stride; // point-major: a thread leaps 2^log_stride points a step
     u32 steps;
     u32 index_bits; // every index is below 2^index_bits
-    u32 padding;
 };
 
 // Owen's words are reversed, so their leading digits are the low bits.
@@ -94,7 +91,7 @@ template <> struct IsTopBits<TopBits> { static constexpr bool value = true; };
 // What a lane keeps of its dimension's map: a list's column, or else nothing.
 template <bool is_list> struct Own {
     QUASIRAND_INLINE void read(const Job&, u32) {}
-    QUASIRAND_INLINE const Parameters& arguments(const Job& job) const { return job.parameters; }
+    QUASIRAND_INLINE const Parameters& arguments(const Job& job) const { return job.map.parameters; }
 };
 
 template <> struct Own<true> {
@@ -102,12 +99,12 @@ template <> struct Own<true> {
     // Copies for sixteen lanes would not fit in registers.
     const Column* column;
 
-    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.columns + dimension; }
+    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.map.columns + dimension; }
     QUASIRAND_INLINE const Column& arguments(const Job&) const { return *column; }
 #else
     Column column;
 
-    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.columns[dimension]; }
+    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.map.columns[dimension]; }
     QUASIRAND_INLINE const Column& arguments(const Job&) const { return column; }
 #endif
 };

@@ -9,22 +9,23 @@
 // the points 0, 32, 64 and so on, and at the end it collects the other 31 threads' sums.
 //
 // An included file defines Point, and Tile, which makes points from a CoordinateSource.
-#include "point.h"
+#include "rows.h"
 #include "sum.h"
 
 constexpr u32 group = outputs <= 2 ? outputs : outputs <= 4 ? 4 : 8, groups = (outputs + group - 1) / group;
 // The threads that sum the same output.
 constexpr u32 lanes = tile_points / group;
 
-// Mirrors Partial in src/backend/gpu/integrate.rs.
+// Mirrors Partial in src/backend/gpu/arguments.rs.
 struct Partial {
     Sum sum;
     u64 first_non_finite; // point * outputs + output, from the job's first point; or all ones
 };
 
-// Mirrors IntegrateJob in src/backend/gpu/integrate.rs.
+// Mirrors IntegrateJob in src/backend/gpu/arguments.rs.
 struct Job {
-    Replicates replicates;
+    SequenceSource source;
+    Word* rows;
     const double* parameters;
     Partial* partials; // [replicate][block][output]
     u64 first, first_block;
@@ -63,13 +64,14 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
 
     const u32 thread = threadIdx.x, member = group == 1 ? 0 : thread / lanes, lane = group == 1 ? thread : thread % lanes;
     const u32 block = (u32)job.first_block + blockIdx.x;
-    Tile tile(job.replicates.from(block / job.blocks), job.coordinates);
+    if (job.points == 0) return write_rows(job.source, job.rows, block);
+    Tile tile(Rows(job.rows, job.source.replicates, block / job.blocks), job.coordinates);
     Run runs[groups];
     u64 first_non_finite = ~0ull;
     const u32 first_tile = block % job.blocks * job.tiles_per_block;
     for (u32 number = first_tile; number < first_tile + job.tiles_per_block && number < job.tiles; number++) {
         const u32 start = number * tile_points;
-        tile.move_to(job.first + start, number == first_tile);
+        tile.move_to(job.source.view, job.first + start, number == first_tile);
         __syncthreads();
         // An output that the integrand does not write is an error.
         double values[groups * group];

@@ -4,15 +4,10 @@
 // A tile has a point for each thread. A word is linear in its index, so the word of point 1,027 is
 // the XOR of an upper part for 1,024, which the block shares, and a lower part for 3, from a table.
 #include "../map/list.h"
-#include "point.h"
+#include "rows.h"
 #include "staged.h"
 
-// Mirrors MapSource in src/backend/gpu/integrate.rs.
-struct CoordinateSource {
-    Parameters parameters;
-    LookupSource lookup;
-    const Column* columns; // of a list
-};
+typedef MapSource CoordinateSource;
 
 // What a dimension passes to MAP. A warp asks for one dimension, so a list's branch does not diverge.
 template <bool is_list> QUASIRAND_INLINE const auto& arguments(const Parameters& parameters, const Column* columns, int dimension) {
@@ -42,15 +37,15 @@ class Point {
 
 // All of a block's threads call its functions.
 struct Tile {
-    Replicates replicate;
+    Rows rows;
     Word* uppers;
     Point point;
 
-    QUASIRAND_INLINE Tile(const Replicates& replicate, const CoordinateSource& map) : replicate(replicate) {
+    QUASIRAND_INLINE Tile(const Rows& rows, const CoordinateSource& map) : rows(rows) {
         __shared__ Word shared_uppers[dimensions];
         point.uppers = uppers = shared_uppers;
-        point.lowers = replicate.lowers + threadIdx.x;
-        point.owens = replicate.owens;
+        point.lowers = rows.lowers + threadIdx.x;
+        point.owens = rows.owens;
         point.parameters = map.parameters;
         point.columns = map.columns;
         point.lookup = stage<threads>(map.lookup);
@@ -58,11 +53,11 @@ struct Tile {
 
     // Moves to the tile at `index`, which follows the last one unless `is_first`. `point` is ready
     // after the next barrier.
-    QUASIRAND_INLINE void move_to(u64 index, bool is_first) {
-        const quasirand_view& view = replicate.view;
+    QUASIRAND_INLINE void move_to(const quasirand_view& view, u64 index, bool is_first) {
         for (u32 j = threadIdx.x; j < dimensions; j += threads) {
-            if (is_first) uppers[j] = replicate.shifts[j] ^ combine<Word>(view, j, gray_code(view, index));
-            else uppers[j] ^= leap<Word>(view, j, index, log_tile);
+            const auto vector = [&](u32 bit) { return rows.direction(bit, j); };
+            if (is_first) uppers[j] = seek(rows.shift(j), gray_code(view, index), vector);
+            else uppers[j] ^= leap(view, index, log_tile, vector);
         }
     }
 };

@@ -29,8 +29,8 @@ struct Slot {
 struct Column {
     u32 slot, slot_before;
 };
-struct RowPlan {
-    const Slot* slots;
+struct Plan {
+    const Slot* nodes;
     const Column* columns;
     const Real* weights;  // [slot][left, right, deviation, and the mean of the column of that number]
     const Real* mixing;   // [source][factor]
@@ -38,10 +38,10 @@ struct RowPlan {
     u32 steps, factors, sources, levels;
 };
 
-// Mirrors PathJob in src/backend/gpu/paths.rs.
+// Mirrors PathJob in src/backend/gpu/arguments.rs.
 struct Job {
     SequenceSource source;
-    RowPlan plan;
+    Plan plan;
     Real* out;
     u64 offset, points, first_block, tiles_per_block;
 };
@@ -74,7 +74,7 @@ QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Rea
 }
 
 // Turns each path's inputs into their running sum, in place. Its steps are the first `levels` ranks.
-QUASIRAND_INLINE void add_along_paths(const RowPlan& plan, Cell* tile, const Real* deviations) {
+QUASIRAND_INLINE void add_along_paths(const Plan& plan, Cell* tile, const Real* deviations) {
     // Reading several inputs first keeps the sum from waiting for each.
     constexpr int together = 8;
     const u32 stride = plan.factors * SLOT_STRIDE * LANES;
@@ -100,25 +100,30 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const Place place(job.source, 1);
     if (place.is_spare) return;
     const quasirand_view& view = job.source.view;
-    const RowPlan& plan = job.plan;
+    const Plan& plan = job.plan;
     const u32 columns = plan.steps * plan.factors;
     const QuantileNodes nodes = stage_nodes<THREADS>(view);
 
     // The thread as a slot.
     const u32 number = threadIdx.x / COPIES, copy = threadIdx.x % COPIES;
     const u32 rank = number / plan.factors, factor = number % plan.factors;
-    const Slot slot = plan.slots[number];
+    const Slot slot = plan.nodes[number];
     const Real left_weight = plan.weights[4 * number], right_weight = plan.weights[4 * number + 1], deviation = plan.weights[4 * number + 2];
     const auto cells_of = [&](u32 slot) { return tile + (slot * SLOT_STRIDE + copy); };
     if (number == 0) clear_cells(cells_of(ZEROS));
     if (IS_SERIAL && factor == 0 && copy == 0) ((Real*)deviations)[rank] = deviation;
 
-    // Its points are `copy`, `copy + COPIES` and so on, in each tile.
+    // Its points are `copy`, `copy + COPIES` and so on, in each tile. It seeks to the first, and reaches
+    // the others by flipping one bit of the index at a time. That flips the same bit of the Gray code
+    // and the one below, so the word changes by the XOR of two vectors, which is that bit's toggle.
+    //
+    // With 2 copies, copy 1 has the points 1, 3, 5 and 7. From 1, the toggle of bit 1 gives 3, that of
+    // bit 2 gives 7, and that of bit 1 again gives 5.
     const Sequence sequence(job.source, place.replicate);
     const auto toggle = [&](u32 bit) { return sequence.direction(bit, slot.dimension) ^ (bit ? sequence.direction(bit - 1, slot.dimension) : 0); };
     u64 index = (job.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
-    Word word = sequence.shift(slot.dimension), toggles[Log2<OWN_POINTS>::value];
-    for (u64 gray = gray_code(view, index + copy); gray; gray &= gray - 1) word ^= sequence.direction(trailing_zeros(gray), slot.dimension);
+    Word word = seek(sequence.shift(slot.dimension), gray_code(view, index + copy), [&](u32 bit) { return sequence.direction(bit, slot.dimension); });
+    Word toggles[Log2<OWN_POINTS>::value];
 #pragma unroll
     for (int bit = 0; bit < Log2<OWN_POINTS>::value; bit++) toggles[bit] = toggle(Log2<COPIES>::value + bit);
     const Word below_tile = sequence.direction(Log2<POINTS>::value - 1, slot.dimension);

@@ -12,7 +12,7 @@
 #include "../combine/paths.h"
 #include "../words/sequence.h"
 
-// Mirrors PathJob in src/backend/gpu/paths.rs.
+// Mirrors PathJob in src/backend/gpu/arguments.rs.
 struct Job {
     SequenceSource source;
     Plan plan;

@@ -15,12 +15,24 @@
 
 typedef Lanes<THREADS> Band;
 
+// A word for each of a thread's columns.
+struct ColumnWords {
+    Word of[LANES];
+
+    QUASIRAND_INLINE Word& operator[](int lane) { return of[lane]; }
+
+    QUASIRAND_INLINE void operator^=(const ColumnWords& other) {
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++) of[lane] ^= other.of[lane];
+    }
+};
+
 // Writes the band's first words to bands[0], and its steps of each level after that. Neighbouring
 // threads take neighbouring columns here, so that their reads of the table coalesce.
 QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int first_column, u64 first_row, Band* bands) {
     const int last_column = (int)(job.dimensions << job.log_stride) - 1;
     u32 dimensions[LANES], grays[LANES];
-    Word words[LANES];
+    ColumnWords words;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
         const u32 column = min(max(first_column + (int)(threadIdx.x + lane * THREADS), 0), last_column);
@@ -34,10 +46,12 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++)
             if (grays[lane] >> bit & 1) words[lane] ^= sequence.direction(bit, dimensions[lane]);
-    for (u64 gray = gray_code(job.source.view, first_row << job.log_stride); gray; gray &= gray - 1)
+    words = seek(words, gray_code(job.source.view, first_row << job.log_stride), [&](u32 bit) {
+        ColumnWords vectors;
 #pragma unroll
-        for (int lane = 0; lane < LANES; lane++)
-            words[lane] ^= sequence.direction(trailing_zeros(gray), dimensions[lane]);
+        for (int lane = 0; lane < LANES; lane++) vectors[lane] = sequence.direction(bit, dimensions[lane]);
+        return vectors;
+    });
 
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
@@ -72,7 +86,7 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     const int first_column = (int)((job.first_block + blockIdx.x) * THREADS * LANES) - (int)lead(out, start);
     if (place.is_spare || first_column >= columns) return;
 
-    const Lookup lookup = stage<THREADS>(job.lookup);
+    const Lookup lookup = stage<THREADS>(job.map.lookup);
     const Sequence sequence(job.source, place.replicate);
     prepare_band(job, sequence, first_column, first_row, bands);
     const int column = first_column + (int)threadIdx.x * LANES;

@@ -13,7 +13,7 @@
 #define REPLICATED NO_SCRAMBLE
 #endif
 
-// Mirrors SequenceSource in src/backend/gpu/device_table.rs.
+// Mirrors SequenceSource in src/backend/gpu/arguments.rs.
 struct SequenceSource {
     quasirand_view view;
     u64 seed, first_replicate;

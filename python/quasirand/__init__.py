@@ -1,7 +1,7 @@
 """Sobol quasi-random numbers, with the same bits on every CPU and GPU."""
 
 from . import _native
-from ._coordinates import Brownian
+from ._coordinates import Brownian, MultivariateNormal
 from ._cursor import OriginWarning
 from ._device_array import DeviceArray
 from ._integrate import Estimate, integrate
@@ -11,6 +11,7 @@ __all__ = [
     "Brownian",
     "DeviceArray",
     "Estimate",
+    "MultivariateNormal",
     "OriginWarning",
     "Sobol",
     "device_header",

@@ -4,6 +4,8 @@ import datetime
 import functools
 import operator
 import secrets
+import sys
+import warnings
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -63,6 +65,14 @@ def _kind(item: object) -> str:
         return "m"
     kind = np.asarray(item).dtype.kind
     return "f" if kind == "O" and hasattr(item, "__float__") else kind
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """A warning that points to the first caller outside this package."""
+    level = 2
+    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+        level += 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def seed_or_drawn(seed: Seed) -> int:

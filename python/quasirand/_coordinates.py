@@ -1,23 +1,44 @@
-"""What an integrand is given."""
+"""Draws that make a point from all of its dimensions together. Pickles name this module."""
 
-import copy
 import math
-from typing import Any
+import secrets
+import weakref
+from typing import Any, Literal
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._marginals import marginals
-from ._paths import Construction, path_draw
+from ._checks import reals, whole
+
+Construction = Literal["bridge", "steps", "pca"]
+# By their numbers, which is how a compiled graph names one.
+LIVING: "weakref.WeakValueDictionary[int, Joint]" = weakref.WeakValueDictionary()
 
 
-class Brownian:
-    """Brownian paths, as the `coordinates` of `integrate`.
+class Joint:
+    """A draw that has been checked and planned, so that no call does that again."""
 
-    The arguments are those of `Sobol.brownian`, and the integrand gets what that draws: the shape
-    (m, len(times)) or, with `factors` or a `covariance`, (m, factors, len(times)). In memory the
-    points vary fastest, so `w[..., k]` is cheap. Source reads factor f at step k as
-    `x[f * len(times) + k]`.
+    def _hold(self, draw: _native.Draw) -> None:
+        self._draw, self._point = draw, tuple(draw.point(draw.dimensions or 0))
+        self._number = secrets.randbits(63)
+        LIVING[self._number] = self
+
+    @property
+    def d(self) -> int:
+        """The dimensions that it needs."""
+        return math.prod(self._point)
+
+    def _draw_for(self, d: int) -> _native.Draw:
+        raise NotImplementedError
+
+
+class Brownian(Joint):
+    """Brownian paths, for any `sample` and as the `coordinates` of `integrate`.
+
+    The arguments are those of `Sobol.brownian`, and a point has the shape (len(times),) or, with
+    `factors` or a `covariance`, (factors, len(times)). In an integrand's array the points vary
+    fastest, so `w[..., k]` is cheap. Source reads factor f at step k as `x[f * len(times) + k]`.
     """
 
     def __init__(
@@ -29,41 +50,111 @@ class Brownian:
         covariance: ArrayLike | None = None,
         increments: bool = False,
     ) -> None:
-        arguments = {
-            "times": times,
+        self._hold(paths(times, construction, factors, covariance, increments))
+        # Copies, so that a pickle holds what was drawn, whatever becomes of the caller's arrays.
+        self._arguments: dict[str, Any] = {
+            "times": np.array(times, float),
             "construction": construction,
             "factors": factors,
-            "covariance": covariance,
-            "increments": increments,
+            "covariance": None if covariance is None else np.array(covariance, float),
+            "increments": bool(increments),
         }
-        # A copy, so that a pickle holds what was drawn, whatever becomes of the caller's arrays.
-        self.__setstate__(copy.deepcopy(arguments))
 
     def __getstate__(self) -> dict[str, Any]:
         return self._arguments
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
-        self._arguments = arguments
-        self._draw, self._point = path_draw(**arguments)
+        # A pickle of 0.1.1 may hold anything that NumPy converts, such as text.
+        arrays = (name for name in ("times", "covariance") if arguments[name] is not None)
+        arguments = arguments | {name: np.array(arguments[name], float) for name in arrays}
+        Brownian.__init__(self, **arguments)
 
     def __repr__(self) -> str:
         return f"<Brownian {self._arguments['construction']!r}, shape={self._point}>"
 
-    @property
-    def d(self) -> int:
-        """The dimensions that it needs: factors times len(times)."""
-        return math.prod(self._point)
+    def build(self, normals: ArrayLike) -> NDArray[np.floating[Any]]:
+        """The paths that a draw makes of these standard normals, whose last axis has length `d`.
+
+        They are float32 if the normals are, and otherwise float64.
+        """
+        is_single = getattr(normals, "dtype", None) == np.float32
+        points = np.array(reals("normals", normals), "f4" if is_single else "f8", order="C")
+        if points.shape[-1:] != (self.d,):
+            raise ValueError(
+                f"normals must have a last axis of {self.d}, but have the shape {points.shape}"
+            )
+        self._draw.build(points)
+        return points.reshape(*points.shape[:-1], *self._point)
+
+    def _draw_for(self, d: int) -> _native.Draw:
+        return check_paths(self._draw, d)
 
 
-def resolve(coordinates: Any, d: int) -> tuple[_native.Draw, tuple[int, ...]]:
-    """The draw that `coordinates` names, and the shape of a point."""
-    if isinstance(coordinates, Brownian):
-        return coordinates._draw, coordinates._point
-    # Unlike the text form that `sample` reads, the bare name leaves out 0.
-    if isinstance(coordinates, str) and coordinates == "uniform":
-        return _native.Draw("uniform_open", 0, 0), (d,)
-    try:
-        return marginals(coordinates).draw(), (d,)
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"coordinates: {error}") from error.__cause__
+class MultivariateNormal(Joint):
+    """Correlated normals, for any `sample` and as the `coordinates` of `integrate`.
+
+    `cov` may be singular. It is factored once, here.
+    """
+
+    def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
+        self._hold(correlated(mean, cov))
+        self._arguments = {"mean": np.array(mean, float), "cov": np.array(cov, float)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._arguments
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        MultivariateNormal.__init__(self, **arguments)
+
+    def __repr__(self) -> str:
+        return f"<MultivariateNormal of {self.d} variables>"
+
+    def _draw_for(self, d: int) -> _native.Draw:
+        return check_correlated(self._draw, d)
+
+
+def paths(
+    times: ArrayLike,
+    construction: str,
+    factors: int | None,
+    covariance: ArrayLike | None,
+    increments: bool,
+) -> _native.Draw:
+    steps = _numbers("times", times, axes=1)
+    count = None if factors is None else whole("factors", factors, low=1)
+    matrix = None if covariance is None else _numbers("covariance", covariance, axes=2)
+    if matrix is not None:
+        if count not in (None, len(matrix)):
+            raise ValueError(f"factors is {count}, but the covariance has {len(matrix)} rows")
+        count = len(matrix)
+    if not isinstance(construction, str):
+        raise TypeError(f"construction must be 'bridge', 'steps' or 'pca', not {construction!r}")
+    return _native.Draw.brownian(steps, construction, count, matrix, bool(increments))
+
+
+def check_paths(draw: _native.Draw, d: int) -> _native.Draw:
+    if draw.dimensions != d:
+        *factors, steps = draw.point(draw.dimensions or 0)
+        raise ValueError(
+            f"d = {d} must be factors * len(times), "
+            f"but factors is {math.prod(factors)} and times has the shape {(steps,)}"
+        )
+    return draw
+
+
+def correlated(mean: ArrayLike, cov: ArrayLike) -> _native.Draw:
+    return _native.Draw.multivariate_normal(_numbers("mean", mean, 1), _numbers("cov", cov, 2))
+
+
+def check_correlated(draw: _native.Draw, d: int) -> _native.Draw:
+    if draw.dimensions != d:
+        raise ValueError(f"d = {d} must be len(mean), which is {draw.dimensions}")
+    return draw
+
+
+def _numbers(name: str, values: ArrayLike, axes: int) -> NDArray[np.float64]:
+    wanted = "a list of real numbers" if axes == 1 else "a square matrix of real numbers"
+    array = reals(name, values)
+    if array.ndim != axes:
+        raise ValueError(f"{name} must be {wanted}, but has the shape {array.shape}")
+    return array

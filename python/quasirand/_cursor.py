@@ -1,19 +1,18 @@
 """What lies beneath `Sobol`'s draws: a recipe, a position, and the way from a draw to an array."""
 
 import math
-import warnings
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _arrays, _native
-from ._checks import type_code, value_type, whole
+from ._checks import type_code, value_type, warn, whole
 from ._device_array import DeviceArray
 
 Scramble = Literal["none", "shift", "lms", "owen"]
 
 # What `Cursor._start` sets. Any other attribute is a user's.
-_OWN_ATTRIBUTES = {"_recipe", "_threads", "_sequence", "_point", "_generators", "_on_cpu"}
+_OWN_ATTRIBUTES = {"_recipe", "_threads", "_sequence", "_generators", "_on_cpu"}
 
 
 class OriginWarning(UserWarning):
@@ -46,7 +45,7 @@ class Cursor:
         self, recipe: Recipe, threads: int | None, position: int, was_stored: bool = False
     ) -> None:
         self._recipe, self._threads = recipe, threads
-        self._sequence, self._point = recipe.build(was_stored), (recipe.d,)
+        self._sequence = recipe.build(was_stored)
         self._generators: dict[str, _native.Generator] = {}
         self._on_cpu = self._generator("cpu")
         self._sequence.seek(position)
@@ -145,37 +144,28 @@ class Cursor:
         self._sequence.check_replicates(count)
         return count
 
-    def _warn_of_origin(self, start: int, n: int) -> None:
-        """Call it two frames below the user's code."""
-        if start == 0 and n and self.scramble == "none":
+    def _warn_of_origin(self, draw: _native.Draw, start: int, n: int) -> None:
+        if start == 0 and n and self.scramble == "none" and draw.has_outlier_at_origin:
             message = (
                 "the first point of a plain sequence is the origin, which becomes an outlier of "
                 "6 sigma or more; use scramble='owen'"
             )
-            warnings.warn(message, OriginWarning, stacklevel=4)
+            warn(message, OriginWarning)
 
-    def _draw(
+    def _fill(
         self,
         draw: _native.Draw,
         n: int,
-        point: tuple[int, ...],
         dtype: Any,
         out: Any,
         device: Any,
         offset: int | None,
         replicates: int | None,
     ) -> Any:
-        if out is None and device is None and replicates is None:
-            code = None if dtype is None else type_code(dtype)
-            values = self._on_cpu.draw_few(draw, code, offset, (n, *point))
-            if values is not None:
-                return values
-
         n = whole("n", n, high=2**64)
         start = self._first_index(n, offset)
-        if start == 0 and draw.is_gaussian:
-            self._warn_of_origin(start, n)
-        replicates = self._replicate_count(replicates)
+        self._warn_of_origin(draw, start, n)
+        replicates, point = self._replicate_count(replicates), draw.point(self._recipe.d)
         shape = (n, *point) if replicates is None else (replicates, n, *point)
         if out is None:
             new = value_type(draw.usual_dtype(self._sequence) if dtype is None else dtype)

@@ -40,9 +40,9 @@ class NumPy:
             raise TypeError(f"f must return real values, not {found}")
         return values.astype(np.float64, copy=False)
 
-    def sum(self, plan: _native.Plan, batch: Batch, values: Any) -> bytes:
+    def sum(self, integral: _native.Integral, batch: Batch, values: Any) -> bytes:
         """The sums of a batch's `values`, which have a column for each output."""
-        return plan.sum(batch, np.ascontiguousarray(values))
+        return integral.sum(batch, np.ascontiguousarray(values))
 
 
 class _OnDevice(NumPy):
@@ -52,7 +52,7 @@ class _OnDevice(NumPy):
         target = _arrays.describe(array, tuple(array.shape))
         return target.address, target.stream
 
-    def sum(self, plan: _native.Plan, batch: Batch, values: Any) -> bytes:
+    def sum(self, integral: _native.Integral, batch: Batch, values: Any) -> bytes:
         centres = values[0]
         parts = centres, (values - centres).sum(0), abs(values).sum(0)
         runs = self.module.stack(parts, 1).tolist()
@@ -61,8 +61,8 @@ class _OnDevice(NumPy):
             # Finite values may overflow their sum, which the round's end reports.
             if is_bad.any():
                 row, output = divmod(int((1 * is_bad).argmax()), len(runs))
-                plan.refuse(batch[0], batch[2] + row, output, len(runs))
-        return plan.sum_runs(len(values), runs)
+                integral.refuse(batch[0], batch[2] + row, output, len(runs))
+        return integral.sum_runs(len(values), runs)
 
 
 class CuPy(_OnDevice):

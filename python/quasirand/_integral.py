@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _coordinates, _native
+from . import _coordinates, _draw, _native
 from ._frameworks import Batch, framework
 from ._sobol import Sobol
 
@@ -15,7 +15,7 @@ _LARGE_BLOCK_BYTES = 16 << 20
 
 @dataclass(frozen=True, kw_only=True)
 class Integral:
-    """The arguments of `integrate`. The native `Plan` reads its settings by name."""
+    """The arguments of `integrate`. The native `Integral` reads its settings by name."""
 
     f: Any
     d: int
@@ -41,9 +41,13 @@ class Prepared:
     def __init__(self, integral: Integral) -> None:
         self.integral = integral
         sequence = Sobol(integral.d, bits=integral.bits)._sequence
-        draw, self.point = _coordinates.resolve(integral.coordinates, integral.d)
-        self.plan = _native.Plan(sequence, draw, integral)
-        self.draw = self.plan.draw()
+        try:
+            draw = _draw.resolve(integral.coordinates, integral.d)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"coordinates: {error}") from error.__cause__
+        self.checked = _native.Integral(sequence, draw, integral)
+        self.draw, self.point = self.checked.draw(), draw.point(integral.d)
 
     def summer(self) -> Callable[[Batch], bytes]:
         """A function that sums batches on this machine."""
@@ -52,7 +56,7 @@ class Prepared:
         if integral.evaluator != "source":
             return _Function(self, device).sum
         source = _native.Source(
-            self.plan, device, integral.f, integral.parameters, integral.outputs
+            self.checked, device, integral.f, integral.parameters, integral.outputs
         )
         return source.sum
 
@@ -68,15 +72,15 @@ class _Function:
         # glibc returns freed memory to the system, beyond twice the largest block it has freed. So
         # until a large one is, each batch's temporaries fault in anew, at thrice the run's cost.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
-        self._generator = prepared.plan.generator(0, device)
+        self._generator = prepared.checked.generator(0, device)
 
     def sum(self, batch: Batch) -> bytes:
         replicate, _, start, end = batch
-        plan = self._prepared.plan
+        checked = self._prepared.checked
         if replicate != self._replicate:
-            self._replicate, self._generator = replicate, plan.generator(replicate, self._device)
+            self._replicate, self._generator = replicate, checked.generator(replicate, self._device)
         with self._arrays.current():
-            return self._arrays.sum(plan, batch, self._values(start, end - start))
+            return self._arrays.sum(checked, batch, self._values(start, end - start))
 
     def _values(self, start: int, count: int) -> Any:
         """A row for each point, and a column for each output."""
@@ -101,7 +105,7 @@ class _Function:
                 f"values, but returned the shape {tuple(values.shape)}; {hint}"
             )
         values = values[:, None] if values.ndim == 1 else values
-        self._prepared.plan.check_outputs(values.shape[1])
+        self._prepared.checked.check_outputs(values.shape[1])
         return values
 
     def _draw(self, start: int, count: int) -> Any:

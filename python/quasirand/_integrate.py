@@ -86,8 +86,8 @@ def integrate(
     until every output's interval meets either, and `n`, 2**24 by default, is their budget.
     A value that is not finite raises FloatingPointError, which names the point.
 
-    - `coordinates`: "uniform" in (0, 1), standard "normal", any other `dist` of `Sobol.sample`, or
-      the paths of a `Brownian`, which `f` gets in the shape that `Sobol.brownian` gives.
+    - `coordinates`: "uniform" in (0, 1), standard "normal", or any other `dist` of `Sobol.sample`,
+      which `f` gets in the shape that that gives. A uniform one never reaches its ends.
     - `method`: the "mean" of Owen replicates, or the "median" of `lms` replicates, which has far
       less error on smooth integrands.
     - `arrays`: the arrays that `f` takes and returns. PyTorch's and CuPy's are on `device`, which is
@@ -183,7 +183,7 @@ def run(
     progress: bool | _progress.Observer,
 ) -> Estimate:
     """`sum_round` takes a round's batches and their number, and gives each with its sums, in order."""
-    rounds = _native.Rounds(prepared.plan, prepared.integral.evaluator)
+    rounds = _native.Rounds(prepared.checked, prepared.integral.evaluator)
     outcome = None
     with _progress.observer(progress) as observe:
         while outcome is None:

@@ -1,48 +1,37 @@
 """From what `sample` takes to the core's distributions. SciPy is never imported here."""
 
 import contextlib
-import functools
 import math
 import sys
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _native
 from ._checks import reals
 
-_NUMBERS = (int, float)
-_UNIT_DRAWS = {name: _native.Draw(name, 0, 1) for name in ("uniform", "uniform_open")}
+# About what one of SciPy's frozen distributions takes.
+_FROZEN_BYTES = 16 << 10
 
 
-def marginals(dist: Any) -> _native.Marginals:
+def marginals(dist: Any) -> _native.Draw:
     """A text form, an object with `ppf`, or a list of them."""
-    items = resolved(dist)
-    return _native.Marginals.each(items) if isinstance(items, list) else items
-
-
-def resolved(dist: Any) -> _native.Marginals | list[_native.Marginals]:
-    """`dist`, or each of its items, as the core holds it. That may stand for it in a draw."""
     if not is_list(dist):
         return _one(dist)
-    items = []
     # An object that is listed twice is tabulated once. `given` keeps each one's id its own.
     given = list(dist)
-    by_id: dict[int, _native.Marginals] = {}
+    by_id: dict[int, _native.Draw] = {}
     for dimension, item in enumerate(given):
         try:
             if id(item) not in by_id:
                 by_id[id(item)] = _one(item)
-            items.append(by_id[id(item)])
-            if items[-1].dimensions is not None:
-                raise ValueError("a dimension has one distribution, not a list")
+                if by_id[id(item)].dimensions is not None:
+                    raise ValueError("a dimension has one distribution, not a list")
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"dimension {dimension}: {error}") from error.__cause__
-    return items
+    return _native.Draw.each([by_id[id(item)] for item in given])
 
 
 def is_list(dist: Any) -> bool:
@@ -52,61 +41,9 @@ def is_list(dist: Any) -> bool:
     return isinstance(dist, Sequence) and not isinstance(dist, str | bytes)
 
 
-def part(dist: Any, first: int, end: int) -> Any:
-    """The distributions of some dimensions."""
+def _one(dist: Any) -> _native.Draw:
     if isinstance(dist, str):
-        return _parsed(dist).text_of(first, end)
-    return list(dist[first:end]) if is_list(dist) else dist
-
-
-def form(name: str, d: int, **parameters: ArrayLike) -> str:
-    """The text form of parameters that are each one number, or one for each dimension."""
-    columns = []
-    for parameter, value in parameters.items():
-        if np.shape(value) not in ((), (d,)):
-            raise ValueError(
-                f"{parameter} must be one number or {d}, one for each dimension, "
-                f"but has the shape {np.shape(value)}"
-            )
-        columns.append(np.atleast_1d(reals(parameter, value)).tolist())
-    count = max(map(len, columns))
-    rows = zip(*(column * (count // len(column)) for column in columns), strict=True)
-    forms = [f"{name}({', '.join(map(repr, row))})" for row in rows]
-    return forms[0] if count == 1 else f"[{', '.join(forms)}]"
-
-
-def uniform_draw(name: str, d: int, low: Any, high: Any) -> _native.Draw:
-    """The draw of `uniform` or `uniform_open`, whose bounds may be arrays."""
-    if isinstance(low, _NUMBERS) and isinstance(high, _NUMBERS) and low == 0 and high == 1:
-        return _UNIT_DRAWS[name]
-    return _parsed(form(name.replace("_", "-"), d, low=low, high=high)).draw()
-
-
-def gaussian_draw(name: str, d: int, mean: Any, stddev: Any) -> _native.Draw:
-    """The draw of `normal` or `log_normal`, whose parameters may be arrays."""
-    if isinstance(mean, _NUMBERS) and isinstance(stddev, _NUMBERS):
-        return _native.Draw(name, mean, stddev)
-    return _parsed(form(name.replace("_", "-"), d, mean=mean, stddev=stddev)).draw()
-
-
-@functools.lru_cache(maxsize=256)
-def _parsed(text: str) -> _native.Marginals:
-    return _native.Marginals(text)
-
-
-@dataclass(frozen=True)
-class _Keyed:
-    """An object, compared by a key."""
-
-    key: Hashable
-    dist: Any = field(compare=False)
-
-
-def _one(dist: Any) -> _native.Marginals:
-    if isinstance(dist, _native.Marginals):
-        return dist
-    if isinstance(dist, str):
-        return _parsed(dist)
+        return _native.Draw(dist)
     stats = sys.modules.get("scipy.stats")
     # A user's own class may have a `dist` too, and any `ppf`.
     is_frozen = _is_scipys(dist) and hasattr(dist, "dist")
@@ -117,13 +54,16 @@ def _one(dist: Any) -> _native.Marginals:
     parameters = _parameters(dist, family)
     is_named = _is_named(family)
     if isinstance(family, stats.rv_discrete):
-        return _parsed(_discrete_form(family.name, is_named, parameters))
+        return _native.Draw(_discrete_form(family.name, is_named, parameters))
     if not _is_scipys(family):
         # It may change between calls, so its table is not kept.
         return _of_family(dist)
-    # A family with no name in SciPy holds data of its own, as a histogram does.
-    identity = (family.name, family.a, family.b) if is_named else family
-    return _of_scipy(_Keyed((identity, *sorted(parameters.items())), dist))
+    # A family with no name in SciPy holds data of its own, as a histogram does. Its id stays its
+    # own while the cache holds it.
+    identity = (family.name, family.a, family.b) if is_named else id(family)
+    key = repr((identity, sorted(parameters.items())))
+    name = key if is_named else None
+    return _native.Draw.remembered(key, _FROZEN_BYTES, lambda: _of_family(dist, name))
 
 
 def _is_named(family: Any) -> bool:
@@ -135,7 +75,7 @@ def _is_scipys(thing: Any) -> bool:
     return type(thing).__module__.startswith("scipy.")
 
 
-def _of_object(dist: Any) -> _native.Marginals:
+def _of_object(dist: Any) -> _native.Draw:
     """It may change between calls, so its table is not kept."""
     if isinstance(dist, type) and hasattr(dist, "icdf"):
         raise TypeError(f"{dist.__name__} is a class; call it with its parameters")
@@ -179,24 +119,18 @@ def _discrete_form(name: str, is_named: bool, given: dict[str, Any]) -> str:
     return f"binomial({given['n']}, {given['p']})"
 
 
-# It is larger than the most tables that a list may have, so a list never evicts its own.
-@functools.lru_cache(maxsize=1 << 14)
-def _of_scipy(keyed: _Keyed) -> _native.Marginals:
-    return _of_family(keyed.dist)
-
-
-def _of_family(dist: Any) -> _native.Marginals:
-    """An `rv_continuous`, frozen or not."""
+def _of_family(dist: Any, name: str | None = None) -> _native.Draw:
+    """An `rv_continuous`, frozen or not. Those with the same `name` share their tables."""
     family = getattr(dist, "dist", dist)
     if np.isnan(dist.support()).any():
         raise ValueError(f"the parameters of SciPy's {family.name} are not valid")
     # SciPy's default isf is ppf(1 - t), which adds nothing, and is infinite below 2^-54.
     default = getattr(sys.modules["scipy.stats"].rv_continuous, "_isf", None)
     has_own_isf = getattr(type(family), "_isf", None) is not default
-    return _tabulated(dist.ppf, dist.isf if has_own_isf else None, is_smooth=_is_named(family))
+    return _tabulated(dist.ppf, dist.isf if has_own_isf else None, _is_named(family), name)
 
 
-def _of_random_variable(dist: Any) -> _native.Marginals:
+def _of_random_variable(dist: Any) -> _native.Draw:
     """One of SciPy's newer classes, such as `stats.Normal`, whose `ppf` is called `icdf`."""
     # SciPy does not export this base class.
     if any(base.__name__ == "DiscreteDistribution" for base in type(dist).__mro__):
@@ -210,29 +144,32 @@ def _of_random_variable(dist: Any) -> _native.Marginals:
 
 
 def _tabulated(
-    ppf: Callable[[Any], Any], isf: Callable[[Any], Any] | None, is_smooth: bool = False
-) -> _native.Marginals:
+    ppf: Callable[[Any], Any],
+    isf: Callable[[Any], Any] | None,
+    is_smooth: bool = False,
+    name: str | None = None,
+) -> _native.Draw:
     lower = _batched(ppf)
     support = [-math.inf, math.inf]
     for end in 0, 1:
         # A function that refuses 0 or 1 has no end there.
         with contextlib.suppress(ArithmeticError, ValueError):
-            (support[end],) = lower(np.float64(end).tobytes())
-    return _native.Marginals.tabulated(
-        lower, None if isf is None else _batched(isf), support, is_smooth
+            (support[end],) = np.frombuffer(lower(np.float64(end).tobytes()))
+    return _native.Draw.tabulated(
+        lower, None if isf is None else _batched(isf), support, is_smooth, name
     )
 
 
-def _batched(function: Callable[[Any], Any]) -> Callable[[bytes], list[float]]:
+def _batched(function: Callable[[Any], Any]) -> Callable[[bytes], bytes]:
     is_scalar = _takes_only_numbers(function)
 
-    def call(probabilities: bytes) -> list[float]:
+    def call(probabilities: bytes) -> bytes:
         u = np.frombuffer(probabilities).copy()
         # The core reports any value that is not finite.
         with np.errstate(all="ignore"):
             values = np.ma.asarray(list(map(function, u.tolist())) if is_scalar else function(u))
         numbers = np.where(np.ma.getmaskarray(values), np.nan, reals("its values", values.data))
-        return list(numbers.ravel().tolist())
+        return numbers.tobytes()
 
     return call
 

@@ -10,14 +10,19 @@ import functools
 import secrets
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 
+from ._coordinates import LIVING, Joint
+from ._draw import Named
 from ._sobol import Sobol
 
 _SEQUENCES: weakref.WeakValueDictionary[int, Sobol] = weakref.WeakValueDictionary()
+
+# A draw's n, dist, offset and replicates, and whether it must end at a power of two.
+Call: TypeAlias = tuple[int, Any, Any, int | None, bool]
 
 # The gaps are bytes, which no argument is.
 _NUMBER = b"number"
@@ -37,47 +42,41 @@ def new_handle(sequence: Sobol) -> torch.Tensor:
 
 
 def run(
-    sequence: Sobol,
-    method: str,
-    arguments: dict[str, Any],
-    shape: Sequence[int],
-    dtype: torch.dtype,
-    device: torch.device,
+    sequence: Sobol, call: Call, shape: Sequence[int], dtype: torch.dtype, device: torch.device
 ) -> torch.Tensor:
-    """Calls one of Sobol's draws on a new tensor."""
-    plain = {name: _without_tensors(value) for name, value in arguments.items()}
-    if plain.pop("is_base2", False) and (sequence.position + plain["n"]).bit_count() != 1:
+    """Draws into a new tensor."""
+    n, dist, offset, replicates, is_base2 = call
+    if isinstance(dist, Named):
+        dist = sequence._named(dist.name, *map(_on_host, dist.arguments))
+    if is_base2 and (sequence.position + n).bit_count() != 1:
         raise ValueError(
-            f"{sequence.position} points and {plain['n']} more make no power of two; use draw()"
+            f"{sequence.position} points and {n} more make no power of two; use draw()"
         )
     out = torch.empty(shape, dtype=dtype, device=device)
-    getattr(sequence, method)(out=out, **plain)
+    sequence.sample(n, dist, out=out, offset=_on_host(offset), replicates=replicates)
     return out
 
 
 def record(
-    handle: torch.Tensor,
-    method: str,
-    arguments: dict[str, Any],
-    shape: Sequence[int],
-    dtype: torch.dtype,
-    device: torch.device,
+    handle: torch.Tensor, call: Call, shape: Sequence[int], dtype: torch.dtype, device: torch.device
 ) -> torch.Tensor:
     """Puts a call of `run` in the graph that is being compiled."""
     numbers: list[float] = []
     tensors: list[torch.Tensor] = []
-    text = _text([[name, value] for name, value in arguments.items()], numbers, tensors)
-    operator = _draw_next if arguments["offset"] is None else _draw_at
-    result: torch.Tensor = operator(handle, method, text, numbers, tensors, shape, dtype, device)
+    text = _text(call, numbers, tensors)
+    operator = _draw_next if call[2] is None else _draw_at
+    result: torch.Tensor = operator(handle, text, numbers, tensors, shape, dtype, device)
     return result
 
 
-def _without_tensors(value: Any) -> Any:
+def _on_host(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         return value
     if value.requires_grad:
         raise ValueError(_NO_GRADIENT)
-    return value.tolist()
+    if value.ndim == 0:
+        return value.item()
+    return (value.double() if value.is_floating_point() else value).numpy(force=True)
 
 
 def _text(value: Any, numbers: list[float], tensors: list[torch.Tensor]) -> str:
@@ -86,6 +85,10 @@ def _text(value: Any, numbers: list[float], tensors: list[torch.Tensor]) -> str:
         return repr(value)
     if isinstance(value, (list, tuple, range)):
         return "[" + ",".join([_text(item, numbers, tensors) for item in value]) + "]"
+    if isinstance(value, Named):
+        return f"({value.name!r},{_text(value.arguments, numbers, tensors)})"
+    if isinstance(value, Joint):
+        return f"('joint',{_text([value._number], numbers, tensors)})"
     if isinstance(value, (torch.Tensor, np.ndarray)):
         tensor = torch.as_tensor(value)
         if tensor.requires_grad:
@@ -106,14 +109,16 @@ _parse = functools.lru_cache(maxsize=256)(ast.literal_eval)
 def _filled(value: Any, numbers: Iterator[float], tensors: Iterator[torch.Tensor]) -> Any:
     if isinstance(value, list):
         return [_filled(item, numbers, tensors) for item in value]
+    if isinstance(value, tuple):
+        name, arguments = value[0], _filled(value[1], numbers, tensors)
+        return LIVING[arguments[0]] if name == "joint" else Named(name, *arguments)
     if value == _NUMBER:
         return next(numbers)
-    return next(tensors).tolist() if value == _TENSOR else value
+    return _on_host(next(tensors)) if value == _TENSOR else value
 
 
 def _run_recorded(
     handle: torch.Tensor,
-    method: str,
     text: str,
     numbers: Sequence[float],
     tensors: Sequence[torch.Tensor],
@@ -124,15 +129,14 @@ def _run_recorded(
     sequence = _SEQUENCES.get(int(handle))
     if sequence is None:
         raise RuntimeError("the SobolEngine of this compiled draw is gone; keep a reference to it")
-    arguments = dict(_filled(_parse(text), iter(numbers), iter(tensors)))
-    return run(sequence, method, arguments, shape, dtype, device)
+    return run(sequence, _filled(_parse(text), iter(numbers), iter(tensors)), shape, dtype, device)
 
 
 def _define(name: str, *, moves_on: bool) -> Any:
     # The position is in the sequence. To declare the handle changed keeps the compiler from
     # merging, dropping or reordering the draws that move it.
     schema = (
-        f"({'Tensor(a!)' if moves_on else 'Tensor'} handle, str method, str text, Scalar[] numbers, "
+        f"({'Tensor(a!)' if moves_on else 'Tensor'} handle, str text, Scalar[] numbers, "
         "Tensor[] tensors, SymInt[] shape, ScalarType dtype, Device device) -> Tensor"
     )
     operator = torch.library.custom_op(

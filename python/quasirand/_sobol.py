@@ -1,23 +1,19 @@
 """The sequence object, and its draws."""
 
-import math
 import os
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from . import _native
-from ._checks import Seed, real, seed_or_drawn, whole
+from . import _draw, _native
+from ._checks import Seed, seed_or_drawn, type_code, whole
 from ._cursor import Cursor, Recipe, Scramble
-from ._marginals import gaussian_draw, marginals, uniform_draw
-from ._paths import Construction, normal_draw, path_draw
+from ._named import NamedDraws
 
 # One more byte than the native parser takes, so that it refuses a longer file.
 _MAX_TABLE = (64 << 20) + 1
 
 
-class Sobol(Cursor):
+class Sobol(Cursor, NamedDraws[Any]):
     """A Sobol sequence of `d` dimensions, and a position in it.
 
     A scramble with no `seed` draws one, which `seed` then gives. `directions` is the path of a
@@ -70,70 +66,6 @@ class Sobol(Cursor):
         )
         self._start(recipe, None if threads is None else whole("threads", threads, low=1), 0)
 
-    def uniform(
-        self,
-        n: int,
-        *,
-        low: ArrayLike = 0,
-        high: ArrayLike = 1,
-        open: bool = False,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """Uniform values in [low, high) or, if `open`, in (low, high). Bounds may be arrays."""
-        draw = uniform_draw("uniform_open" if open else "uniform", self._point[0], low, high)
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
-
-    def normal(
-        self,
-        n: int,
-        mean: ArrayLike = 0,
-        stddev: ArrayLike = 1,
-        *,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """Normal values. Scramble them: the plain sequence starts with a 6-sigma outlier."""
-        draw = gaussian_draw("normal", self._point[0], mean, stddev)
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
-
-    def log_normal(
-        self,
-        n: int,
-        mean: ArrayLike = 0,
-        stddev: ArrayLike = 1,
-        *,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """The exponentials of the normal values with these parameters."""
-        draw = gaussian_draw("log_normal", self._point[0], mean, stddev)
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
-
-    def poisson(
-        self,
-        n: int,
-        lam: float,
-        *,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """Exact Poisson quantiles as uint32, for 0 < lam <= 4e9."""
-        draw = _native.Draw("poisson", real("lam", lam), 0)
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
-
     def sample(
         self,
         n: int,
@@ -145,73 +77,20 @@ class Sobol(Cursor):
         offset: int | None = None,
         replicates: int | None = None,
     ) -> Any:
-        """Values of any distribution, or of a list with one for each dimension.
+        """Values of any distribution, of a list with one for each dimension, of a `Brownian` or of
+        a `MultivariateNormal`.
 
         A distribution is a text form such as "gamma(2.5, 1)", one of SciPy's frozen ones, or any
         object with `ppf`, and with `isf` if it has a precise upper tail.
         """
-        draw = marginals(dist).draw()
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
+        draw = dist if type(dist) is _native.Draw else _draw.resolve(dist, self._recipe.d)
+        if out is None and device is None and replicates is None:
+            code = None if dtype is None else type_code(dtype)
+            if (values := self._on_cpu.draw_few(draw, code, offset, n)) is not None:
+                return values
+        return self._fill(draw, n, dtype, out, device, offset, replicates)
 
-    def raw(
-        self,
-        n: int,
-        *,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """The top bits of the words, by default all of them."""
-        draw = _native.Draw("raw", 0, 0)
-        return self._draw(draw, n, self._point, dtype, out, device, offset, replicates)
+    _sample = sample
 
-    def brownian(
-        self,
-        n: int,
-        times: ArrayLike,
-        construction: Construction = "bridge",
-        *,
-        factors: int | None = None,
-        covariance: ArrayLike | None = None,
-        increments: bool = False,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """Brownian paths at rising `times`, as float32 or float64, or else their `increments`.
-
-        There is one time for each dimension. With independent `factors`, or a `covariance` between
-        factors for each unit of time, d is that many times as large, and the shape is
-        (n, factors, len(times)). Such an `out` is in C order, or else a transposed
-        (factors, len(times), n) array.
-        """
-        draw, point = path_draw(times, construction, factors, covariance, increments)
-        if math.prod(point) != self.d:
-            count = math.prod(point[:-1])
-            raise ValueError(
-                f"d = {self.d} must be factors * len(times), "
-                f"but factors is {count} and times has the shape {point[-1:]}"
-            )
-        return self._draw(draw, n, point, dtype, out, device, offset, replicates)
-
-    def multivariate_normal(
-        self,
-        n: int,
-        mean: ArrayLike,
-        cov: ArrayLike,
-        *,
-        dtype: Any = None,
-        out: Any = None,
-        device: Any = None,
-        offset: int | None = None,
-        replicates: int | None = None,
-    ) -> Any:
-        """Correlated normals, as float32 or float64. `cov` may be singular."""
-        draw, point = normal_draw(mean, cov)
-        if point != (self.d,):
-            raise ValueError(f"d = {self.d} must be len(mean), which is {point[0]}")
-        return self._draw(draw, n, point, dtype, out, device, offset, replicates)
+    def _named(self, name: str, *arguments: Any) -> _native.Draw:
+        return _native.Draw.plain(name, arguments) or _draw.named(name, arguments, self._recipe.d)

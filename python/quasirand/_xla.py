@@ -1,9 +1,14 @@
-"""Any of Sobol's draws as a call that XLA compiles. python/src/xla runs it."""
+"""A draw as a call that XLA compiles. python/src/xla runs it.
+
+A compiled program can hold only text, so it names its draw by a hash of the draw's contents, and
+equal draws share a program. Say that `f` calls `normal(s, 8, offset=k)`. Tracing makes an `XlaDraw`
+with the key "3fa9-c1", and puts a call with that key in the program. Lowering ties the `XlaDraw`
+to the executable, so the handler finds it for as long as the program can run, and no longer.
+"""
 
 import functools
 import hashlib
-import secrets
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
@@ -12,83 +17,35 @@ from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
 from . import _native
-from ._checks import whole
+from ._checks import type_code, whole
 from ._sobol import Sobol
 
 _TARGET = "quasirand_draw"
+# About what JAX keeps for a small compiled program.
+_PROGRAM_BYTES = 1 << 20
+# An exported program has no executable to be tied to, and may be called at any time.
+_EXPORTED: dict[str, _native.XlaDraw] = {}
 
 
 def call(
-    s: Sobol, method: str, n: int, offset: Any, dtype: Any, replicates: int | None, **arguments: Any
+    s: Sobol, draw: _native.Draw, n: int, offset: Any, dtype: Any, replicates: int | None
 ) -> jax.Array:
-    """What Sobol's `method` gives for these arguments. Only `offset` may be traced."""
-    if not isinstance(s, Sobol):
-        raise TypeError(f"s must be a quasirand.Sobol, not {type(s).__name__}")
-    for name, value in {"n": n, "replicates": replicates, **arguments}.items():
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value)):
-            raise TypeError(
-                f"{name} is traced, but only offset may be; make it static, or transform "
-                "standard values with it"
-            )
-    n = whole("n", n, high=2**63 - 1)
-    replicates = s._replicate_count(replicates)
-    plan: _Plan = getattr(_Planner(s), method)(0, **arguments)
-    usual = plan.draw.usual_dtype(s._sequence)
-    kind = jax.dtypes.canonicalize_dtype(usual if dtype is None else dtype)
-    if dtype not in (None, float) and kind != np.dtype(dtype):
-        raise TypeError(f"{np.dtype(dtype)} needs jax.config.update('jax_enable_x64', True)")
-    # An empty draw checks the parameters and the type now, and not when the program runs.
-    getattr(s, method)(0, offset=0, dtype=kind, **arguments)
-
-    words = _offset_words(s, n, offset)
-    if plan.draw.is_gaussian and not isinstance(offset, jax.Array):
-        s._warn_of_origin(offset, n)
-
-    content = _content(
-        [s._recipe, s._threads, method, kind.str, replicates, list(arguments.items())]
-    )
-    key = hashlib.sha256(content.encode()).hexdigest()
+    """What `Sobol.sample` gives for these arguments. Only `offset` may be traced."""
+    name = hashlib.sha256(repr((s._recipe, s._threads, replicates)).encode()).hexdigest()
     cpu = _native.Device("cpu", s._threads)
-    _native.xla_keep(key, s._sequence, plan.draw, kind.str[1:], cpu, replicates)
-    shape = (n, *plan.point) if replicates is None else (replicates, n, *plan.point)
-    values: jax.Array = _compiled(words, key, shape, kind)
+    held = _native.XlaDraw(name, s._sequence, draw, type_code(dtype), cpu, replicates)
+    words = _offset_words(s, n, offset)
+    if not isinstance(offset, jax.Array):
+        s._warn_of_origin(draw, offset, n)
+    shape = (*([] if replicates is None else [replicates]), n, *draw.point(s.d))
+    # JAX keeps a function's programs while it lives, so the library's cache bounds them.
+    compiled = _native.remembered(
+        f"jax {held.key} {shape}".encode(),
+        held.bytes + _PROGRAM_BYTES,
+        lambda: jax.jit(functools.partial(_drawn, held, jax.ShapeDtypeStruct(shape, dtype))),
+    )
+    values: jax.Array = compiled(words)
     return values
-
-
-class _Plan(NamedTuple):
-    draw: _native.Draw
-    point: tuple[int, ...]
-
-
-class _Planner(Sobol):
-    """A sequence whose draws return their plans, and draw nothing."""
-
-    def __init__(self, s: Sobol) -> None:
-        self._recipe, self._point = s._recipe, s._point
-
-    def _draw(self, draw: _native.Draw, n: int, point: tuple[int, ...], *_: Any) -> _Plan:
-        return _Plan(draw, point)
-
-
-def _content(value: Any) -> str:
-    """A text that only equal values share, so that equal draws share a plan and a program."""
-    if value is None or type(value) in (bool, int, float, str, bytes):
-        return repr(value)
-    if isinstance(value, list | tuple | range):
-        return f"[{','.join(map(_content, value))}]"
-    if isinstance(value, np.ndarray | np.generic | jax.Array):
-        return _content(value.tolist())
-    if isinstance(value, _native.Marginals):
-        text = value.text_of(0, value.dimensions or 1)
-        return _token(value) if text == "custom" else repr(text)
-    # Any other object may have changed since it was last seen.
-    return secrets.token_hex()
-
-
-@functools.cache
-def _token(_: _native.Marginals) -> str:
-    """A name for a quantile function, which has no text. Its plan keeps it for good anyway."""
-    return secrets.token_hex()
 
 
 def _offset_words(s: Sobol, n: int, offset: Any) -> Any:
@@ -108,16 +65,21 @@ def _offset_words(s: Sobol, n: int, offset: Any) -> Any:
     return jnp.stack([word.astype(np.uint32) for word in (offset, high, is_negative)])
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3))
-def _compiled(words: jax.Array, key: str, shape: tuple[int, ...], dtype: Any) -> jax.Array:
-    words += _zero_if_served.bind()
-    result = jax.ShapeDtypeStruct(shape, dtype)
-    values = jax.ffi.ffi_call(_TARGET, result, vmap_method="broadcast_all")(words, key=key)
+def _drawn(held: _native.XlaDraw, result: jax.ShapeDtypeStruct, words: jax.Array) -> jax.Array:
+    words += _zero_if_served.bind(held=held)
+    values = jax.ffi.ffi_call(_TARGET, result, vmap_method="broadcast_all")(words, key=held.key)
     # XLA drops this. It tells shard_map that the values differ wherever the offset does.
     return jnp.where(words[0] == 0, values, values)
 
 
-def _refuse(context: Any) -> NoReturn:
+def _tie(context: Any, held: _native.XlaDraw) -> Any:
+    context.module_context.add_keepalive(held)
+    if context.module_context.lowering_parameters.for_export:
+        _EXPORTED[held.key] = held
+    return [mlir.ir_constant(np.uint32(0))]
+
+
+def _refuse(context: Any, held: _native.XlaDraw) -> NoReturn:
     raise NotImplementedError(
         "quasirand draws on the CPU and on NVIDIA and AMD GPUs, not on "
         f"{', '.join(context.platforms or context.module_context.platforms)}; draw outside jit "
@@ -128,20 +90,19 @@ def _refuse(context: Any) -> NoReturn:
 # The platform is known only when a program is lowered. This is 0 where we can draw, and elsewhere
 # says what to do, which XLA's own error about an unknown call would not.
 _zero_if_served = Primitive("quasirand_platform")
-_zero_if_served.def_impl(lambda: np.uint32(0))
-_zero_if_served.def_abstract_eval(lambda: jax.core.ShapedArray((), np.uint32))
+_zero_if_served.def_impl(lambda held: np.uint32(0))
+_zero_if_served.def_abstract_eval(lambda held: jax.core.ShapedArray((), np.uint32))
 mlir.register_lowering(_zero_if_served, _refuse)
 
 
 def _register() -> None:
     on_cpu, on_gpu = _native.xla_handlers()
-    zero = mlir.lower_fun(lambda: np.uint32(0), multiple_results=False)
     for platform, xla_name, handler in (
         ("cpu", "cpu", on_cpu),
         ("cuda", "CUDA", on_gpu),
         ("rocm", "ROCM", on_gpu),
     ):
-        mlir.register_lowering(_zero_if_served, zero, platform=platform)
+        mlir.register_lowering(_zero_if_served, _tie, platform=platform)
         jax.ffi.register_ffi_target(_TARGET, jax.ffi.pycapsule(handler), platform=xla_name)
 
 

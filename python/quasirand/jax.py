@@ -2,18 +2,20 @@
 
 Each function gives the bits of the method of `Sobol` with its name, for the `n` points from
 `offset` on. It neither reads nor moves the sequence's position. `offset` may be traced, and all
-else is static. Real values are float32 by default, or float64 under `jax_enable_x64`.
+else is static. Each takes the keywords of `sample`. Real values are float32 by default, or float64 under `jax_enable_x64`.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ._marginals import resolved as _resolved
-from ._paths import Construction
+from . import _xla
+from ._checks import whole
+from ._coordinates import Construction
+from ._draw import PARAMETERS, Named, resolve
 from ._sobol import Sobol
-from ._xla import call as _call
 
 __all__ = [
     "brownian",
@@ -26,86 +28,67 @@ __all__ = [
     "uniform",
 ]
 
-_Offset: TypeAlias = int | jax.Array
-
-
-def uniform(
-    s: Sobol,
-    n: int,
-    *,
-    offset: _Offset,
-    low: ArrayLike = 0,
-    high: ArrayLike = 1,
-    open: bool = False,
-    dtype: Any = None,
-    replicates: int | None = None,
-) -> jax.Array:
-    """Uniform values in [low, high) or, if `open`, in (low, high)."""
-    return _call(s, "uniform", n, offset, dtype, replicates, low=low, high=high, open=open)
-
-
-def normal(
-    s: Sobol,
-    n: int,
-    mean: ArrayLike = 0,
-    stddev: ArrayLike = 1,
-    *,
-    offset: _Offset,
-    dtype: Any = None,
-    replicates: int | None = None,
-) -> jax.Array:
-    """Normal values."""
-    return _call(s, "normal", n, offset, dtype, replicates, mean=mean, stddev=stddev)
-
-
-def log_normal(
-    s: Sobol,
-    n: int,
-    mean: ArrayLike = 0,
-    stddev: ArrayLike = 1,
-    *,
-    offset: _Offset,
-    dtype: Any = None,
-    replicates: int | None = None,
-) -> jax.Array:
-    """The exponentials of the normal values with these parameters."""
-    return _call(s, "log_normal", n, offset, dtype, replicates, mean=mean, stddev=stddev)
-
-
-def poisson(
-    s: Sobol,
-    n: int,
-    lam: float,
-    *,
-    offset: _Offset,
-    dtype: Any = None,
-    replicates: int | None = None,
-) -> jax.Array:
-    """Exact Poisson quantiles, by default as uint32."""
-    return _call(s, "poisson", n, offset, dtype, replicates, lam=lam)
-
 
 def sample(
     s: Sobol,
     n: int,
     dist: Any,
     *,
-    offset: _Offset,
+    offset: int | jax.Array,
     dtype: Any = None,
     replicates: int | None = None,
 ) -> jax.Array:
-    """Values of any distribution, or of a list with one for each dimension.
+    """Values of anything that `Sobol.sample` takes.
 
     A quantile function is tabulated when the draw is traced, and the program keeps that table.
     """
-    return _call(s, "sample", n, offset, dtype, replicates, dist=_resolved(dist))
+    if not isinstance(s, Sobol):
+        raise TypeError(f"s must be a quasirand.Sobol, not {type(s).__name__}")
+    parameters = (
+        zip(PARAMETERS[dist.name], dist.arguments, strict=True) if isinstance(dist, Named) else ()
+    )
+    for name, value in (("n", n), ("replicates", replicates), *parameters):
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value)):
+            raise TypeError(
+                f"{name} is traced, but only offset may be; make it static, or transform "
+                "standard values with it"
+            )
+    n, draw = whole("n", n, high=2**63 - 1), resolve(dist, s.d)
+    kind = jax.dtypes.canonicalize_dtype(draw.usual_dtype(s._sequence) if dtype is None else dtype)
+    if dtype not in (None, float) and kind != np.dtype(dtype):
+        raise TypeError(f"{np.dtype(dtype)} needs jax.config.update('jax_enable_x64', True)")
+    return _xla.call(s, draw, n, offset, kind, s._replicate_count(replicates))
 
 
-def raw(
-    s: Sobol, n: int, *, offset: _Offset, dtype: Any = None, replicates: int | None = None
+def uniform(
+    s: Sobol, n: int, *, low: ArrayLike = 0, high: ArrayLike = 1, open: bool = False, **options: Any
 ) -> jax.Array:
-    """The top bits of the words, by default as many as JAX's widest integer holds."""
-    return _call(s, "raw", n, offset, dtype, replicates)
+    """Uniform values in [low, high) or, if `open`, in (low, high)."""
+    return sample(s, n, Named("uniform-open" if open else "uniform", low, high), **options)
+
+
+def normal(
+    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
+) -> jax.Array:
+    """Normal values."""
+    return sample(s, n, Named("normal", mean, stddev), **options)
+
+
+def log_normal(
+    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
+) -> jax.Array:
+    """The exponentials of the normal values with these parameters."""
+    return sample(s, n, Named("log-normal", mean, stddev), **options)
+
+
+def poisson(s: Sobol, n: int, lam: float, **options: Any) -> jax.Array:
+    """Exact Poisson quantiles, by default as uint32."""
+    return sample(s, n, Named("poisson", lam), **options)
+
+
+def raw(s: Sobol, n: int, **options: Any) -> jax.Array:
+    """The top bits of the words."""
+    return sample(s, n, Named("raw"), **options)
 
 
 def brownian(
@@ -114,28 +97,18 @@ def brownian(
     times: ArrayLike,
     construction: Construction = "bridge",
     *,
-    offset: _Offset,
     factors: int | None = None,
     covariance: ArrayLike | None = None,
     increments: bool = False,
-    dtype: Any = None,
-    replicates: int | None = None,
+    **options: Any,
 ) -> jax.Array:
     """Brownian paths. With `factors` or a `covariance`, the shape is (n, factors, len(times))."""
-    arguments = {"times": times, "construction": construction, "factors": factors}
-    arguments |= {"covariance": covariance, "increments": increments}
-    return _call(s, "brownian", n, offset, dtype, replicates, **arguments)
+    paths = Named("brownian", times, construction, factors, covariance, increments)
+    return sample(s, n, paths, **options)
 
 
 def multivariate_normal(
-    s: Sobol,
-    n: int,
-    mean: ArrayLike,
-    cov: ArrayLike,
-    *,
-    offset: _Offset,
-    dtype: Any = None,
-    replicates: int | None = None,
+    s: Sobol, n: int, mean: ArrayLike, cov: ArrayLike, **options: Any
 ) -> jax.Array:
     """Correlated normals."""
-    return _call(s, "multivariate_normal", n, offset, dtype, replicates, mean=mean, cov=cov)
+    return sample(s, n, Named("multivariate-normal", mean, cov), **options)

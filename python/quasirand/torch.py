@@ -5,22 +5,22 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
 from . import _operator
 from ._checks import Seed, whole
+from ._coordinates import Joint
 from ._cursor import Scramble
-from ._paths import Construction
+from ._draw import Named
+from ._named import NamedDraws
 from ._sobol import Sobol
 
 __all__ = ["SobolEngine"]
 
 _Device: TypeAlias = torch.device | str | int | None
-_Numbers: TypeAlias = ArrayLike | torch.Tensor
-_Offset: TypeAlias = int | torch.Tensor | None
+_UNIFORM = Named("uniform", 0, 1)
 
 
-class SobolEngine:
+class SobolEngine(NamedDraws[torch.Tensor]):
     """Takes the place of `torch.quasirandom.SobolEngine`, and has the draws of `Sobol` too.
 
     Unscrambled points are PyTorch's. `scramble=True` is Owen's scramble, and a name picks another.
@@ -121,98 +121,6 @@ class SobolEngine:
         """Draw 2**m points, if all that have been drawn then make a power of two."""
         return self._draw_into(out, 2 ** whole("m", m, high=62), dtype, is_base2=True)
 
-    def uniform(
-        self,
-        n: int,
-        *,
-        low: _Numbers = 0,
-        high: _Numbers = 1,
-        open: bool = False,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """Uniform values in [low, high) or, if `open`, in (low, high)."""
-        return self._draw(
-            "uniform",
-            n,
-            dtype,
-            device,
-            offset=offset,
-            replicates=replicates,
-            low=low,
-            high=high,
-            open=open,
-        )
-
-    def normal(
-        self,
-        n: int,
-        mean: _Numbers = 0,
-        stddev: _Numbers = 1,
-        *,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """Normal values."""
-        return self._draw(
-            "normal",
-            n,
-            dtype,
-            device,
-            offset=offset,
-            replicates=replicates,
-            mean=mean,
-            stddev=stddev,
-        )
-
-    def log_normal(
-        self,
-        n: int,
-        mean: _Numbers = 0,
-        stddev: _Numbers = 1,
-        *,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """The exponentials of the normal values with these parameters."""
-        return self._draw(
-            "log_normal",
-            n,
-            dtype,
-            device,
-            offset=offset,
-            replicates=replicates,
-            mean=mean,
-            stddev=stddev,
-        )
-
-    def poisson(
-        self,
-        n: int,
-        lam: float,
-        *,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """Exact Poisson quantiles, by default as uint32."""
-        return self._draw(
-            "poisson",
-            n,
-            dtype or torch.uint32,
-            device,
-            offset=offset,
-            replicates=replicates,
-            lam=lam,
-        )
-
     def sample(
         self,
         n: int,
@@ -220,115 +128,80 @@ class SobolEngine:
         *,
         dtype: torch.dtype | None = None,
         device: _Device = None,
-        offset: _Offset = None,
+        offset: int | torch.Tensor | None = None,
         replicates: int | None = None,
     ) -> torch.Tensor:
-        """Values of any distribution, or of a list with one for each dimension.
+        """Values of anything that `Sobol.sample` takes.
 
-        Text forms compile into a graph. Any other distribution ends the graph.
+        All of it compiles into a graph but objects with `ppf`, which end the graph.
         """
         items = dist if isinstance(dist, (list, tuple)) else [dist]
-        is_text = all(isinstance(item, str) for item in items)
-        draw = self._draw if is_text else self._draw_outside_graph
-        return draw("sample", n, dtype, device, offset=offset, replicates=replicates, dist=dist)
+        fits_a_graph = all(isinstance(item, (Named, str, Joint)) for item in items)
+        draw = self._draw if fits_a_graph else self._draw_outside_graph
+        return draw(n, dist, dtype, device, offset, replicates)
 
-    def raw(
-        self,
-        n: int,
-        *,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """The top bits of the words, by default all of them."""
-        word = torch.uint64 if self._sequence.bits == 64 else torch.uint32
-        return self._draw("raw", n, dtype or word, device, offset=offset, replicates=replicates)
+    _sample = sample
 
-    def brownian(
-        self,
-        n: int,
-        times: Any,
-        construction: Construction = "bridge",
-        *,
-        factors: int | None = None,
-        covariance: Any = None,
-        increments: bool = False,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """Brownian paths. With `factors` or a `covariance`, the shape is (n, factors, times)."""
-        count = factors if covariance is None else len(covariance)
-        point = None if count is None else (count, self.dimension // whole("factors", count, low=1))
-        arguments = {"times": times, "construction": construction, "factors": factors}
-        arguments |= {"covariance": covariance, "increments": increments}
-        return self._draw(
-            "brownian", n, dtype, device, point, offset=offset, replicates=replicates, **arguments
-        )
-
-    def multivariate_normal(
-        self,
-        n: int,
-        mean: Any,
-        cov: Any,
-        *,
-        dtype: torch.dtype | None = None,
-        device: _Device = None,
-        offset: _Offset = None,
-        replicates: int | None = None,
-    ) -> torch.Tensor:
-        """Correlated normals."""
-        return self._draw(
-            "multivariate_normal",
-            n,
-            dtype,
-            device,
-            offset=offset,
-            replicates=replicates,
-            mean=mean,
-            cov=cov,
-        )
+    def _named(self, name: str, *arguments: Any) -> Named:
+        return Named(name, *arguments)
 
     def _draw_into(
         self, out: torch.Tensor | None, n: int, dtype: torch.dtype | None, is_base2: bool = False
     ) -> torch.Tensor:
         if out is None:
-            return self._draw("uniform", n, dtype, None, offset=None, is_base2=is_base2)
+            return self._draw(n, _UNIFORM, dtype, None, is_base2=is_base2)
         # To draw in a wider type than out's would let a value round up to 1.
-        dtype = dtype or out.dtype
-        values = self._draw("uniform", n, dtype, out.device, offset=None, is_base2=is_base2)
+        values = self._draw(n, _UNIFORM, dtype or out.dtype, out.device, is_base2=is_base2)
         if out.shape != values.shape:
             out.resize_(values.shape)
         return out.copy_(values)
 
     def _draw(
         self,
-        method: str,
         n: int,
+        dist: Any,
         dtype: torch.dtype | None,
         device: _Device,
-        point: tuple[int, ...] | None = None,
-        **arguments: Any,
+        offset: int | torch.Tensor | None = None,
+        replicates: int | None = None,
+        is_base2: bool = False,
     ) -> torch.Tensor:
-        """Calls Sobol's `method`, which checks `arguments`. A `point` is (dimension,) by default."""
-        arguments["n"] = _length("n", n)
-        shape = (arguments["n"], *(point or (self.dimension,)))
-        if arguments.get("replicates") is not None:
-            arguments["replicates"] = _length("replicates", arguments["replicates"])
-            shape = (arguments["replicates"], *shape)
-        dtype = dtype or torch.get_default_dtype()
+        n, replicates = (
+            _length("n", n),
+            None if replicates is None else _length("replicates", replicates),
+        )
+        shape = (
+            (n, *self._point(dist)) if replicates is None else (replicates, n, *self._point(dist))
+        )
+        dtype = dtype or self._usual_dtype(dist)
         if not isinstance(dtype, torch.dtype):
             raise TypeError(f"dtype must be one of PyTorch's, not {dtype!r}")
         place = self._device if device is None else _served(device)
+        call = (n, dist, offset, replicates, is_base2)
         if torch.compiler.is_compiling():
-            return _operator.record(self._handle, method, arguments, shape, dtype, place)
-        return _operator.run(self._sequence, method, arguments, shape, dtype, place)
+            return _operator.record(self._handle, call, shape, dtype, place)
+        return _operator.run(self._sequence, call, shape, dtype, place)
 
     _draw_outside_graph = torch.compiler.disable(
         _draw, reason="a graph holds a distribution only as a text form, such as 'gamma(2, 1)'"
     )
+
+    # A compiler cannot call the core, so it learns a result's shape and type from these two.
+
+    def _point(self, dist: Any) -> tuple[int, ...]:
+        if isinstance(dist, Joint):
+            return dist._point
+        if isinstance(dist, Named) and dist.name == "brownian":
+            _, _, factors, covariance, _ = dist.arguments
+            if (count := factors if covariance is None else len(covariance)) is not None:
+                return count, self.dimension // whole("factors", count, low=1)
+        return (self.dimension,)
+
+    def _usual_dtype(self, dist: Any) -> torch.dtype:
+        name = dist.name if isinstance(dist, Named) else None
+        if name == "raw" and self._sequence.bits == 64:
+            return torch.uint64
+        return torch.uint32 if name in ("raw", "poisson") else torch.get_default_dtype()
 
 
 def _length(name: str, value: int) -> int:

@@ -1,9 +1,16 @@
 //! What a draw writes, and in which type.
 
-use pyo3::{exceptions::PyTypeError, prelude::*};
-use quasirand::{Brownian, Construction, Distribution, Dtype, MultivariateNormal, OwnedDraw};
+use std::sync::Arc;
 
-use crate::{Result, Sequence, choose, signals::detach};
+use pyo3::{
+    buffer::{Element, PyBuffer},
+    exceptions::{PyTypeError, PyValueError},
+    prelude::*,
+    types::{PyBytes, PyFloat, PyInt, PyTuple},
+};
+use quasirand::{Brownian, Construction, Distribution, Dtype, Marginals, MultivariateNormal, Real};
+
+use crate::{Result, Sequence, choose, quantiles::batched, signals::detach};
 
 /// NumPy's names for the types.
 pub const DTYPES: [(&str, Dtype); 12] = [
@@ -26,15 +33,23 @@ pub fn name_of(dtype: Dtype) -> Option<&'static str> {
     DTYPES.iter().find(|named| named.1 == dtype).map(|named| named.0)
 }
 
-/// A distribution, or Brownian paths.
 #[pyclass(frozen)]
-pub struct Draw(pub OwnedDraw);
+pub struct Draw {
+    pub draw: quasirand::Draw,
+    /// The length of a point's first axis, if it has two.
+    pub factors: Option<usize>,
+    paths: Option<Brownian>,
+}
 
 impl Draw {
+    pub fn of(draw: impl Into<quasirand::Draw>) -> Self {
+        Self { draw: draw.into(), factors: None, paths: None }
+    }
+
     /// The type with NumPy's `name`. To ask for real values as `int` is a TypeError.
     pub(crate) fn dtype_named(&self, name: &str) -> Result<Dtype> {
         let dtype = choose("dtype", name, &DTYPES)?;
-        if name.starts_with('i') && !self.0.draw().is_discrete(0) {
+        if name.starts_with('i') && !self.draw.is_discrete(0) {
             let bits = 8 * dtype.size();
             let cause =
                 format!("these values are not whole numbers, so int{bits} cannot hold them");
@@ -42,41 +57,108 @@ impl Draw {
         }
         Ok(dtype)
     }
+
+    fn marginals(&self) -> Result<&Marginals> {
+        let cause = "a dimension has one distribution, not paths or correlated normals";
+        Ok(self.draw.marginals().ok_or_else(|| PyValueError::new_err(cause))?)
+    }
+
+    fn build_in<T: Real + Element>(&self, py: Python, points: &PyBuffer<T>) -> Result {
+        let paths =
+            self.paths.as_ref().ok_or_else(|| PyTypeError::new_err("these are no paths"))?;
+        let mut values = points.to_vec(py)?;
+        detach(py, || {
+            let mut normals = vec![T::zeroed(); paths.dimensions()];
+            values.chunks_exact_mut(paths.dimensions()).try_for_each(|point| {
+                normals.copy_from_slice(point);
+                paths.build(&normals, point)
+            })
+        })?;
+        Ok(points.copy_from_slice(py, &values)?)
+    }
 }
 
 #[pymethods]
 impl Draw {
     #[new]
-    fn new(name: &str, first: f64, second: f64) -> Result<Self> {
-        let distributions = [
-            ("raw", Distribution::Raw),
-            ("uniform", Distribution::Uniform),
-            ("uniform_open", Distribution::UniformOpen),
-            ("normal", Distribution::Normal { mean: first, stddev: second }),
-            ("log_normal", Distribution::LogNormal { mean: first, stddev: second }),
-            ("poisson", Distribution::Poisson { lambda: first }),
-        ];
-        Ok(Self(OwnedDraw::Values(choose("distribution", name, &distributions)?)))
+    fn new(text: &str) -> Result<Self> {
+        Ok(Self::of(text.parse::<Marginals>()?))
     }
 
-    /// Whether it is made of normal quantiles, of which the origin's are extreme.
-    #[getter]
-    fn is_gaussian(&self) -> bool {
-        self.0.draw().is_gaussian()
+    /// A short way to the draws that need no table but Poisson's, for arguments that are plain numbers.
+    #[staticmethod]
+    fn plain(name: &str, arguments: &Bound<PyTuple>) -> Option<Self> {
+        let number = |index| {
+            let item = arguments.get_borrowed_item(index).ok()?;
+            (item.is_exact_instance_of::<PyFloat>() || item.is_exact_instance_of::<PyInt>())
+                .then(|| item.extract::<f64>().ok())?
+        };
+        let is_unit = || number(0) == Some(0.0) && number(1) == Some(1.0);
+        Some(Self::of(match name {
+            "raw" => Distribution::Raw,
+            "uniform" if is_unit() => Distribution::Uniform,
+            "uniform-open" if is_unit() => Distribution::UniformOpen,
+            "normal" => Distribution::Normal { mean: number(0)?, stddev: number(1)? },
+            "log-normal" => Distribution::LogNormal { mean: number(0)?, stddev: number(1)? },
+            "poisson" => Distribution::Poisson { lambda: number(0)? },
+            _ => return None,
+        }))
     }
 
-    /// The type of its values when none is asked for.
-    fn usual_dtype(&self, sequence: &Sequence) -> Option<&'static str> {
-        name_of(self.0.draw().usual_dtype(sequence.0.width()))
+    #[staticmethod]
+    fn from_arrays(
+        py: Python,
+        name: &str,
+        first: PyBuffer<f64>,
+        second: PyBuffer<f64>,
+    ) -> Result<Self> {
+        Ok(Self::of(Marginals::from_arrays(name, [&first.to_vec(py)?, &second.to_vec(py)?])?))
+    }
+
+    /// Those with the same `name` share their tables.
+    #[staticmethod]
+    fn tabulated(
+        lower: Py<PyAny>,
+        upper: Option<Py<PyAny>>,
+        support: [f64; 2],
+        is_smooth: bool,
+        name: Option<&str>,
+    ) -> Result<Self> {
+        Ok(Self::of(Marginals::from_batches(
+            batched(lower),
+            upper.map(batched),
+            support,
+            is_smooth,
+            name,
+        )?))
+    }
+
+    /// What `make` gave for `key`, while the library's cache has room for its `bytes`.
+    #[staticmethod]
+    fn remembered(key: &str, bytes: usize, make: &Bound<PyAny>) -> Result<Self> {
+        let make = || -> Result<_> {
+            Ok((
+                make.call0()?.cast::<Self>().map_err(PyErr::from)?.get().marginals()?.clone(),
+                bytes,
+            ))
+        };
+        Ok(Self::of(quasirand::cached(("python", key), make)?.without_tables()))
+    }
+
+    #[staticmethod]
+    fn each(items: Vec<PyRef<Self>>) -> Result<Self> {
+        let items =
+            items.iter().map(|item| item.marginals().cloned()).collect::<Result<Vec<_>>>()?;
+        Ok(Self::of(Marginals::list(items)?))
     }
 
     #[staticmethod]
     fn brownian(
         py: Python,
-        times: Vec<f64>,
-        factors: usize,
+        times: PyBuffer<f64>,
         construction: &str,
-        covariance: Option<Vec<Vec<f64>>>,
+        factors: Option<usize>,
+        covariance: Option<PyBuffer<f64>>,
         increments: bool,
     ) -> Result<Self> {
         let constructions = [
@@ -84,16 +166,84 @@ impl Draw {
             ("steps", Construction::Steps),
             ("pca", Construction::Pca),
         ];
-        let construction = choose("construction", construction, &constructions)?;
-        let levels = detach(py, || match covariance {
-            None => Brownian::new(&times, factors, construction),
-            Some(covariance) => Brownian::with_covariance(&times, &covariance, construction),
-        })?;
-        Ok(Self(OwnedDraw::Paths(if increments { levels.increments() } else { levels })))
+        let (times, construction) =
+            (times.to_vec(py)?, choose("construction", construction, &constructions)?);
+        let levels = match covariance {
+            None => detach(py, || Brownian::new(&times, factors.unwrap_or(1), construction))?,
+            Some(matrix) => with_rows(py, &matrix, |rows| {
+                Brownian::with_covariance(&times, rows, construction)
+            })?,
+        };
+        let paths = if increments { levels.increments() } else { levels };
+        Ok(Self { draw: (&paths).into(), factors, paths: Some(paths) })
     }
 
     #[staticmethod]
-    fn multivariate_normal(py: Python, mean: Vec<f64>, covariance: Vec<Vec<f64>>) -> Result<Self> {
-        Ok(Self(OwnedDraw::Correlated(detach(py, || MultivariateNormal::new(&mean, &covariance))?)))
+    fn multivariate_normal(
+        py: Python,
+        mean: PyBuffer<f64>,
+        covariance: PyBuffer<f64>,
+    ) -> Result<Self> {
+        let mean = mean.to_vec(py)?;
+        with_rows(py, &covariance, |rows| MultivariateNormal::new(&mean, rows)).map(Self::of)
     }
+
+    #[getter]
+    fn dimensions(&self) -> Option<usize> {
+        self.draw.dimensions()
+    }
+
+    /// Whether a point's values can only be made all together.
+    #[getter]
+    fn is_joint(&self) -> bool {
+        self.draw.marginals().is_none()
+    }
+
+    #[getter]
+    fn has_outlier_at_origin(&self) -> bool {
+        self.draw.has_outlier_at_origin()
+    }
+
+    /// A point's shape.
+    pub fn point(&self, dimensions: usize) -> Vec<usize> {
+        self.factors.map_or(vec![dimensions], |factors| vec![factors, dimensions / factors])
+    }
+
+    /// The type of its values when none is asked for.
+    fn usual_dtype(&self, sequence: &Sequence) -> Option<&'static str> {
+        name_of(self.draw.usual_dtype(sequence.0.width()))
+    }
+
+    fn part(&self, first: usize, end: usize) -> Self {
+        Self { draw: self.draw.part(first..end), factors: self.factors, paths: None }
+    }
+
+    /// Turns normals into paths, in place.
+    fn build(&self, points: &Bound<PyAny>) -> Result {
+        match PyBuffer::<f32>::get(points) {
+            Ok(singles) => self.build_in(points.py(), &singles),
+            Err(_) => self.build_in(points.py(), &PyBuffer::<f64>::get(points)?),
+        }
+    }
+}
+
+/// Calls `make` with a matrix's rows, without the GIL.
+fn with_rows<T: Send>(
+    py: Python,
+    matrix: &PyBuffer<f64>,
+    make: impl Send + FnOnce(&[&[f64]]) -> quasirand::Result<T>,
+) -> Result<T> {
+    let (entries, columns) = (matrix.to_vec(py)?, matrix.shape()[1]);
+    let rows =
+        Vec::from_iter((0..matrix.shape()[0]).map(|row| &entries[row * columns..][..columns]));
+    detach(py, || make(&rows))
+}
+
+/// What `make` gave for `key`, while the library's cache has room for its `bytes`.
+#[pyfunction]
+pub fn remembered(key: &Bound<PyBytes>, bytes: usize, make: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+    let object = quasirand::cached(key.as_bytes(), || {
+        make.call0().map(|made| (Arc::new(made.unbind()), bytes))
+    })?;
+    Ok(object.clone_ref(key.py()))
 }

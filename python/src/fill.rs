@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::{buffer::PyUntypedBuffer, prelude::*, sync::PyOnceLock, types::PyTuple};
-use quasirand::{Dtype, Layout, Target};
+use quasirand::{Dtype, Layout, Stream, Target};
 
 use crate::{
     Device, Result, Sequence,
@@ -33,6 +33,39 @@ impl From<quasirand::Generator> for Generator {
 #[derive(FromPyObject)]
 pub struct Out(pub usize, pub usize, pub bool, pub Option<usize>);
 
+impl Out {
+    /// The generator that fills it, and its memory.
+    ///
+    /// # Safety
+    /// It is aligned, writable memory for values of this type, which lives until they are written. A
+    /// stream is one of the generator's GPU.
+    pub unsafe fn bind<'a>(
+        &self,
+        generator: quasirand::Generator,
+        dtype: Dtype,
+    ) -> (quasirand::Generator, Target<'a>) {
+        let &Self(address, len, is_fortran, stream) = self;
+        let generator = generator.with_layout(if is_fortran {
+            Layout::DimensionMajor
+        } else {
+            Layout::PointMajor
+        });
+        // SAFETY: the caller vouches for the memory and the stream.
+        unsafe {
+            match stream {
+                Some(stream) if len > 0 => (
+                    generator.with_stream(Stream::new(stream)),
+                    Target::device_at(address as u64, len, dtype),
+                ),
+                _ => (
+                    generator,
+                    Target::host_at(std::ptr::with_exposed_provenance_mut(address), len, dtype),
+                ),
+            }
+        }
+    }
+}
+
 #[pymethods]
 impl Generator {
     #[new]
@@ -42,8 +75,11 @@ impl Generator {
     }
 
     /// Fills `out` from `offset` on, or else with the sequence's next points.
+    ///
+    /// # Safety
+    /// As for [`Out::bind`].
     #[pyo3(signature = (draw, dtype, offset, out, replicates = None))]
-    fn fill(
+    unsafe fn fill(
         &self,
         py: Python,
         draw: &Draw,
@@ -52,16 +88,17 @@ impl Generator {
         out: Out,
         replicates: Option<usize>,
     ) -> Result {
-        let (draw, dtype) = (draw.0.draw(), draw.dtype_named(dtype)?);
-        let generator = replicated(self.generator.clone(), replicates)?;
-        let points = generator.request(0, out.1)?.points;
+        let (draw, dtype) = (&draw.draw, draw.dtype_named(dtype)?);
+        // SAFETY: the caller vouches for `out`.
+        let (generator, target) =
+            unsafe { out.bind(replicated(self.generator.clone(), replicates)?, dtype) };
+        let points = generator.points_in(out.1)?;
         if offset.is_none() {
-            // An empty fill refuses a bad draw before it takes points that another thread may want.
-            let nothing = Out(0, 0, false, None);
-            detach(py, || fill(generator.clone(), 0, draw, dtype, nothing))?;
+            // A bad draw is refused before it takes points that another thread may want.
+            detach(py, || draw.check(dtype, generator.sobol()))?;
         }
         self.position.with_points(generator.sobol(), offset, points, |offset| {
-            detach(py, || fill(generator.clone(), offset, draw, dtype, out))
+            detach(py, || generator.write_at(offset.into(), draw, target).map(drop))
         })
     }
 
@@ -72,31 +109,34 @@ impl Generator {
         draw: &Draw,
         dtype: Option<&str>,
         offset: &Bound<'py, PyAny>,
-        shape: &Bound<'py, PyTuple>,
+        n: &Bound<'py, PyAny>,
     ) -> Result<Option<Bound<'py, PyAny>>> {
-        let (py, sobol) = (shape.py(), self.generator.sobol());
-        let (Ok(points), Ok(offset)) =
-            (shape.get_item(0)?.extract::<usize>(), offset.extract::<Option<u64>>())
+        let (py, sobol) = (n.py(), self.generator.sobol());
+        let (Ok(points), Ok(offset)) = (n.extract::<usize>(), offset.extract::<Option<u64>>())
         else {
             return Ok(None);
         };
         let dtype = match dtype {
             Some(name) => draw.dtype_named(name)?,
-            None => draw.0.draw().usual_dtype(sobol.width()),
+            None => draw.draw.usual_dtype(sobol.width()),
         };
         let start = offset.map_or_else(|| self.position.get(), u128::from);
         let is_usual = start > 0 && sobol.check_range(start, points as u128).is_ok();
         if !is_usual || points > FEW_VALUES / sobol.dimensions() || dtype == Dtype::BF16 {
             return Ok(None);
         }
-        let array = empty_array(shape, dtype)?;
+        let shape = match draw.factors {
+            None => PyTuple::new(py, [points, sobol.dimensions()]),
+            Some(factors) => PyTuple::new(py, [points, factors, sobol.dimensions() / factors]),
+        };
+        let array = empty_array(&shape?, dtype)?;
         let buffer = PyUntypedBuffer::get(&array)?;
-        let out =
-            Out(buffer.buf_ptr().expose_provenance(), points * sobol.dimensions(), false, None);
+        // SAFETY: the array is new, has room for these values, and outlives the fill.
+        let target =
+            unsafe { Target::host_at(buffer.buf_ptr().cast(), points * sobol.dimensions(), dtype) };
         buffer.release(py);
         self.position.with_points(sobol, offset, points, |offset| {
-            let fill = || fill(self.generator.clone(), offset, draw.0.draw(), dtype, out);
-            Ok(fill()?)
+            Ok(self.generator.write_at(offset.into(), &draw.draw, target).map(drop)?)
         })?;
         Ok(Some(array))
     }
@@ -124,34 +164,5 @@ pub fn replicated(
     match count {
         Some(count) => generator.with_replicates(count),
         None => Ok(generator),
-    }
-}
-
-pub fn fill(
-    generator: quasirand::Generator,
-    offset: u64,
-    draw: quasirand::Draw,
-    dtype: Dtype,
-    Out(address, len, is_fortran, stream): Out,
-) -> quasirand::Result<()> {
-    let mut generator =
-        generator.with_layout(if is_fortran { Layout::DimensionMajor } else { Layout::PointMajor });
-    let request = generator.request(offset, len)?;
-    generator.sobol().check_range(offset.into(), request.points as u128)?;
-    // SAFETY: the package, or XLA, passes the aligned, writable memory of an array that it holds on
-    // to, and the stream of that array's framework.
-    unsafe {
-        let target = match stream {
-            _ if len == 0 => Target::Host(&mut []),
-            None => {
-                let out = std::ptr::with_exposed_provenance_mut(address);
-                Target::Host(std::slice::from_raw_parts_mut(out, len * dtype.size()))
-            }
-            Some(stream) => {
-                generator.set_stream(std::ptr::without_provenance_mut(stream));
-                Target::Device(address as u64)
-            }
-        };
-        generator.fill_request(&request, draw, dtype, target)
     }
 }

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use pyo3::{buffer::PyBuffer, prelude::*};
 use quasirand::{Estimates, Evaluator, Method, NonFinite, Stop, Sum};
 
-use crate::{Device, Result, Sequence, choose, draw::Draw, fill::Generator};
+use crate::{Device, Result, Sequence, choose, draw::Draw, fill::Generator, signals::detach};
 
 /// A batch in a form that pickles: the ends of its replicates, and of its points.
 type Batch = (usize, usize, u64, u64);
@@ -34,15 +34,15 @@ pub struct Settings {
 }
 
 #[pyclass(frozen)]
-pub struct Plan(quasirand::Plan);
+pub struct Integral(quasirand::Integral);
 
 #[pymethods]
-impl Plan {
+impl Integral {
     #[new]
-    fn new(sequence: &Sequence, draw: &Draw, settings: Settings) -> Result<Self> {
+    fn new(py: Python, sequence: &Sequence, draw: &Draw, settings: Settings) -> Result<Self> {
         let methods = [("mean", Method::Mean), ("median", Method::Median)];
         let mut integrator = quasirand::Integrator::new(&sequence.0)
-            .draw(draw.0.draw())
+            .draw(&draw.draw)
             .method(choose("method", &settings.method, &methods)?)
             .seed(settings.seed)
             .replicates(settings.replicates)
@@ -53,14 +53,16 @@ impl Plan {
         if let Some((absolute, relative)) = settings.tolerance {
             integrator = integrator.absolute_tolerance(absolute).relative_tolerance(relative);
         }
-        let plan =
-            if settings.is_single { integrator.plan::<f32>() } else { integrator.plan::<f64>() };
-        Ok(Self(plan?))
+        let check = || match settings.is_single {
+            true => integrator.integral::<f32>(),
+            false => integrator.integral::<f64>(),
+        };
+        detach(py, check).map(Self)
     }
 
     /// The draw, holding its tables.
     fn draw(&self) -> Draw {
-        Draw(self.0.draw().clone())
+        Draw::of(self.0.draw())
     }
 
     fn generator(&self, py: Python, replicate: usize, device: &Device) -> Result<Generator> {
@@ -69,7 +71,7 @@ impl Plan {
 
     #[staticmethod]
     fn check_outputs(outputs: usize) -> Result {
-        Ok(quasirand::Plan::check_outputs(outputs)?)
+        Ok(quasirand::Integral::check_outputs(outputs)?)
     }
 
     /// `values` has the shape (points, outputs).
@@ -94,27 +96,26 @@ impl Plan {
 }
 
 #[pyclass(frozen)]
-pub struct Source(quasirand::Source);
+pub struct Source(Box<dyn Fn(&quasirand::Batch) -> quasirand::Result<Vec<Sum>> + Send + Sync>);
 
 #[pymethods]
 impl Source {
     #[new]
     fn new(
         py: Python,
-        plan: &Plan,
+        integral: &Integral,
         device: &Device,
         source: &str,
         parameters: Vec<f64>,
         outputs: Option<usize>,
     ) -> Result<Self> {
         // SAFETY: the docs leave the source's memory accesses to its author, as CuPy's kernels do.
-        let compile =
-            || unsafe { quasirand::Source::new(&plan.0, &device.0, source, &parameters, outputs) };
-        Ok(Self(py.detach(compile)?))
+        let compile = || unsafe { integral.0.fuse(&device.0, source, &parameters, outputs) };
+        Ok(Self(Box::new(py.detach(compile)?)))
     }
 
     fn sum(&self, py: Python, batch: Batch) -> Result<Sums> {
-        Ok(pack(&py.detach(|| self.0.sum(&unpack(&batch)))?))
+        Ok(pack(&py.detach(|| self.0(&unpack(&batch)))?))
     }
 }
 
@@ -146,14 +147,14 @@ pub struct Rounds(quasirand::Rounds);
 #[pymethods]
 impl Rounds {
     #[new]
-    fn new(plan: &Plan, evaluator: &str) -> Result<Self> {
+    fn new(integral: &Integral, evaluator: &str) -> Result<Self> {
         let evaluators = [
             ("numpy", Evaluator::HostArrays),
             ("torch", Evaluator::DeviceArrays),
             ("cupy", Evaluator::DeviceArrays),
             ("source", Evaluator::Source),
         ];
-        Ok(Self(quasirand::Rounds::new(&plan.0, choose("arrays", evaluator, &evaluators)?)))
+        Ok(Self(quasirand::Rounds::new(&integral.0, choose("arrays", evaluator, &evaluators)?)))
     }
 
     fn batch_count(&self) -> u64 {

@@ -5,8 +5,8 @@ mod dlpack;
 mod draw;
 mod fill;
 mod integrate;
-mod marginals;
 mod position;
+mod quantiles;
 mod signals;
 mod xla;
 
@@ -16,7 +16,7 @@ use pyo3::{
     exceptions::{PyFloatingPointError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError},
     prelude::*,
 };
-use quasirand::{DirectionNumbers, ErrorKind, Scramble, Sheet, Width};
+use quasirand::{DirectionNumbers, ErrorKind, Scramble, Sheet, Stream, Width};
 
 use position::Position;
 
@@ -28,7 +28,7 @@ type Result<T = ()> = std::result::Result<T, Error>;
 impl From<quasirand::Error> for Error {
     fn from(error: quasirand::Error) -> Self {
         let message = error.to_string();
-        Self(marginals::with_cause(match error.kind() {
+        Self(quantiles::with_cause(match error.kind() {
             ErrorKind::InvalidInput | ErrorKind::PastEnd => PyValueError::new_err(message),
             ErrorKind::Io => PyOSError::new_err(message),
             ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
@@ -161,13 +161,15 @@ impl Device {
     /// A stream on which there is no work but the library's.
     #[getter]
     fn own_stream(&self) -> Result<usize> {
-        Ok(self.0.own_stream()?)
+        Ok(self.0.own_stream()?.handle())
     }
 
-    fn wait_for(&self, py: Python, stream: usize) -> Result {
-        // SAFETY: the package passes the stream of the fill that it has just queued here.
-        let wait = || unsafe { self.0.wait_for_stream(std::ptr::without_provenance_mut(stream)) };
-        Ok(py.detach(wait)?)
+    /// # Safety
+    /// The stream is this GPU's.
+    unsafe fn wait_for(&self, py: Python, stream: usize) -> Result {
+        // SAFETY: the caller vouches for the stream.
+        let stream = unsafe { Stream::new(stream) };
+        Ok(py.detach(|| self.0.wait_for_stream(stream))?)
     }
 }
 
@@ -182,11 +184,10 @@ mod _native {
     use super::{
         Device, Directions, Sequence, device_header,
         dlpack::Buffer,
-        draw::Draw,
+        draw::{Draw, remembered},
         fill::Generator,
-        integrate::{Outcome, Plan, Rounds, Source},
-        marginals::Marginals,
-        xla::{xla_handlers, xla_keep},
+        integrate::{Integral, Outcome, Rounds, Source},
+        xla::{XlaDraw, xla_handlers},
     };
 
     #[pymodule_export]

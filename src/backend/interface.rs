@@ -1,14 +1,20 @@
 //! What the CPU and a GPU both do.
 
-use std::{any::Any, panic::RefUnwindSafe, sync::Arc};
+use std::{any::Any, ops::Range, panic::RefUnwindSafe, sync::Arc};
 
 use crate::{
     combine::plan::Plan,
     error::{Error, Result},
-    map::{format::Format, interface::Map},
+    map::{
+        format::Format,
+        interface::{Map, SharedMap},
+    },
     recipe::{replicates::Replicates, scramble::Scramble},
-    runtime::api::{Address, Handle},
-    sink::request::Request,
+    runtime::api::{Address, Stream},
+    sink::{
+        request::Request,
+        sum::{NonFinite, Sum},
+    },
     words::{table::Table, view::DeviceView},
 };
 
@@ -25,12 +31,35 @@ pub trait Backend: Any + Send + Sync + RefUnwindSafe {
     fn load(self: Arc<Self>, table: &Arc<Table>) -> Result<Box<dyn LoadedTable>>;
 }
 
+/// A draw that has been checked against a type and a sequence.
+pub struct Stages<'a> {
+    pub format: Format,
+    pub map: SharedMap,
+    pub combine: Option<&'a Plan>,
+}
+
+/// An integrand that is given as a kernel's source.
+#[derive(Clone, Copy)]
+pub struct Integrand<'a> {
+    pub source: &'a str,
+    pub parameters: &'a [f64],
+    /// With none, it returns its one value.
+    pub outputs: Option<usize>,
+}
+
+/// An integrand that has been compiled together with its points.
+pub trait Fused: Send + Sync {
+    /// The sums at `points`, by replicate and then by output. They are fewer than 2^32, and start
+    /// at a whole tile.
+    fn sum(&self, points: Range<u64>) -> Result<std::result::Result<Vec<Sum>, NonFinite>>;
+}
+
 /// One checked draw, by its stages. The words are the sequence's.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub map: &'a dyn Map,
     pub format: Format,
-    pub combine: Option<&'a Arc<Plan>>,
+    pub combine: Option<&'a Plan>,
     pub request: &'a Request,
     /// If given, the request is filled for each of these, one after another.
     pub replicates: Option<Replicates<'a>>,
@@ -59,8 +88,16 @@ pub trait LoadedTable: Send + Sync + RefUnwindSafe {
     /// Queues a fill.
     ///
     /// # Safety
-    /// `out` is aligned device memory for the job's values, and `stream` is of this device.
-    unsafe fn fill_device(&self, _job: Job, _out: Address, _stream: Handle) -> Result<()> {
+    /// `out` is aligned device memory for the job's values.
+    unsafe fn fill_device(&self, _job: Job, _out: Address, _stream: Stream) -> Result<()> {
+        Err(needs_gpu())
+    }
+
+    /// Compiles an integrand with a draw of these replicates.
+    ///
+    /// # Safety
+    /// The source reads nothing past its parameters, and touches no other memory.
+    unsafe fn fuse(&self, _: Integrand, _: &Stages, _: Replicates) -> Result<Box<dyn Fused>> {
         Err(needs_gpu())
     }
 

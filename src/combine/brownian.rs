@@ -8,6 +8,7 @@ use super::{
     plan::{Output, Plan},
 };
 use crate::{
+    cache,
     element::Real,
     error::{Error, Result},
 };
@@ -80,26 +81,36 @@ impl Brownian {
 
     /// The same paths as their increments: each value less the one before, and the first less 0.
     #[must_use]
-    pub fn increments(mut self) -> Self {
-        Arc::make_mut(&mut self.plan).output = Output::Increments;
-        self
+    pub fn increments(self) -> Self {
+        let differenced = || Ok(Plan { output: Output::Increments, ..Plan::clone(&self.plan) });
+        match self.plan.output {
+            Output::Levels => {
+                Self { plan: Plan::of(self.plan.key, differenced).expect("a copy cannot fail") }
+            }
+            _ => self,
+        }
     }
 
     fn planned(
         times: &[f64],
         factors: usize,
-        mixing: Option<Mixing>,
+        mixing: Option<Arc<Mixing>>,
         construction: Construction,
     ) -> Result<Self> {
-        let nodes = match construction {
-            Construction::Steps => node::steps(times),
-            Construction::Bridge | Construction::Pca => node::bridge(times),
-        };
-        let mut plan = Plan::new(nodes, factors, mixing, times[times.len() - 1]);
-        if construction == Construction::Pca {
-            pca::rotate(&mut plan, times)?;
-        }
-        Ok(Self { plan: Arc::new(plan) })
+        let inputs =
+            (cache::bits(times), factors, mixing.as_ref().map(|mixing| mixing.key), construction);
+        let plan = Plan::of(inputs, || {
+            let nodes = match construction {
+                Construction::Steps => node::steps(times),
+                Construction::Bridge | Construction::Pca => node::bridge(times),
+            };
+            let mut plan = Plan::new(nodes, factors, mixing, times[times.len() - 1]);
+            if construction == Construction::Pca {
+                pca::rotate(&mut plan, times)?;
+            }
+            Ok(plan)
+        });
+        Ok(Self { plan: plan? })
     }
 
     /// The dimensions that its sequence must have.

@@ -1,12 +1,17 @@
 //! A covariance matrix, checked and split into independent sources of variance.
 
+use std::sync::Arc;
+
 use super::{
     cholesky::{Matrix, NEGLIGIBLE, cholesky},
     eigen::{orthogonalise, squared_length},
     nearest::{ALLOWANCE, Miss, within_rounding},
     steady::steady,
 };
-use crate::error::{Error, Result};
+use crate::{
+    cache::{self, Key, cached},
+    error::{Error, Result},
+};
 
 /// The work grows with the cube of the size, and takes a few seconds here.
 pub const MAX_SIZE: usize = 1024;
@@ -17,21 +22,30 @@ const NOISE_SHARE: f64 = 1e-5;
 /// The matrix `A` for which `A z` has the covariance, if `z` is standard normal. Its columns, the
 /// sources, are the principal components or close to them, largest first. A singular covariance has
 /// fewer than rows.
-#[derive(Clone, PartialEq)]
 pub struct Mixing {
+    /// Of the covariance.
+    pub key: Key,
     pub sources: Matrix,
 }
 
 impl Mixing {
-    pub fn of(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
+    pub fn of(rows: &[impl AsRef<[f64]>]) -> Result<Arc<Self>> {
         let rows: Vec<&[f64]> = rows.iter().map(AsRef::as_ref).collect();
-        check_entries(&rows)?;
+        let key = cache::key(Vec::from_iter(rows.iter().copied().map(cache::bits)));
+        cached(key, || {
+            let mixing = Arc::new(Self { key, sources: Self::split(&rows)? });
+            Ok((mixing.clone(), mixing.bytes()))
+        })
+    }
+
+    fn split(rows: &[&[f64]]) -> Result<Matrix> {
+        check_entries(rows)?;
         // In units of the largest deviation, no square overflows.
         let deviation = |i: usize| rows[i][i].max(0.0).sqrt();
         let unit = (0..rows.len()).map(deviation).fold(f64::MIN_POSITIVE, f64::max);
         let factor_with = |noise: f64| {
             let scale = |i| libm::hypot(deviation(i) / unit, noise.sqrt());
-            factor(&rows, unit, &Vec::from_iter((0..rows.len()).map(scale)))
+            factor(rows, unit, &Vec::from_iter((0..rows.len()).map(scale)))
         };
         let mut sources = match factor_with(0.0)? {
             Ok(sources) => sources,
@@ -40,11 +54,15 @@ impl Mixing {
         orthogonalise(&mut sources, rows.len())?;
         sources.retain(|source| squared_length(source) > 0.0);
         if sources.is_empty() {
-            return Ok(Self { sources: vec![vec![0.0; rows.len()]] });
+            return Ok(vec![vec![0.0; rows.len()]]);
         }
         steady(&mut sources)?;
         sources.iter_mut().flatten().for_each(|x| *x *= unit);
-        Ok(Self { sources })
+        Ok(sources)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.sources.len() * size_of_val(&self.sources[0][..])
     }
 
     pub fn size(&self) -> usize {

@@ -7,7 +7,10 @@ use super::{
     node,
     plan::{Output, Plan},
 };
-use crate::error::{Error, Result};
+use crate::{
+    cache,
+    error::{Error, Result},
+};
 
 /// Normals with a mean and a covariance, as `f32` or `f64`: `mean + A z`, where the columns of `A`
 /// are the principal components or close to them, largest first.
@@ -48,10 +51,12 @@ impl MultivariateNormal {
                 "the mean has {values} values, but the covariance has {rows} rows"
             )));
         }
-        let mut plan = Plan::new(node::steps(&[1.0]), mean.len(), Some(mixing), 1.0);
-        plan.magnitude = mean.iter().fold(plan.magnitude, |largest, x| x.abs().max(largest));
-        plan.output = Output::Shifted(mean.into());
-        Ok(Self { plan: Arc::new(plan) })
+        let plan = Plan::of((mixing.key, cache::bits(mean)), || {
+            let plan = Plan::new(node::steps(&[1.0]), mean.len(), Some(mixing), 1.0);
+            let magnitude = mean.iter().fold(plan.magnitude, |largest, x| x.abs().max(largest));
+            Ok(Plan { magnitude, output: Output::Shifted(mean.into()), ..plan })
+        });
+        Ok(Self { plan: plan? })
     }
 
     /// The dimensions that its sequence must have.

@@ -11,20 +11,28 @@
 //!
 //! A multivariate normal is a path of one step, at time 1.
 
+use std::{hash::Hash, sync::Arc};
+
 use super::{covariance::Mixing, node::Node};
 use crate::{
+    cache::{self, Key, cached},
     element::Dtype,
     error::{Error, Result},
+    memo::Memo,
 };
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Plan {
+    /// Of all that it was made from.
+    pub key: Key,
+    /// Its copy for each kernel on a GPU.
+    pub copies: Memo,
     /// One factor's, depth first.
     pub nodes: Vec<Node>,
     pub factors: usize,
     /// The dimension of each rank's sources, rank by rank.
     pub dimensions: Vec<u32>,
-    pub mixing: Option<Mixing>,
+    pub mixing: Option<Arc<Mixing>>,
     /// For each of the first ranks, the weight of each of those ranks' inputs.
     pub rotation: Vec<Vec<f64>>,
     pub output: Output,
@@ -42,10 +50,17 @@ pub enum Output {
 
 impl Plan {
     /// The sources take turns, so each gets early dimensions for its coarse features.
-    pub fn new(nodes: Vec<Node>, factors: usize, mixing: Option<Mixing>, horizon: f64) -> Self {
+    pub fn new(
+        nodes: Vec<Node>,
+        factors: usize,
+        mixing: Option<Arc<Mixing>>,
+        horizon: f64,
+    ) -> Self {
         let variance = mixing.as_ref().map_or(1.0, |mixing| mixing.variances()[0]);
         let sources = mixing.as_ref().map_or(factors, |mixing| mixing.sources.len());
         Self {
+            key: 0,
+            copies: Memo::default(),
             dimensions: (0..(nodes.len() * sources) as u32).collect(),
             nodes,
             factors,
@@ -54,6 +69,21 @@ impl Plan {
             output: Output::Levels,
             magnitude: horizon.max(variance).max(horizon * variance),
         }
+    }
+
+    /// The plan that `inputs` define, which `make` builds unless it is in the cache.
+    pub fn of(inputs: impl Hash, make: impl FnOnce() -> Result<Self>) -> Result<Arc<Self>> {
+        let key = cache::key(inputs);
+        cached(key, || {
+            let plan = Self { key, ..make()? };
+            let bytes = plan.bytes();
+            Ok((Arc::new(plan), bytes))
+        })
+    }
+
+    pub fn bytes(&self) -> usize {
+        let mixing = self.mixing.as_ref().map_or(0, |mixing| mixing.bytes());
+        size_of_val(&self.nodes[..]) + size_of_val(&self.dimensions[..]) + mixing
     }
 
     pub fn steps(&self) -> usize {
@@ -105,5 +135,11 @@ impl Plan {
             return Ok(());
         };
         Err(Error::invalid(problem))
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
     }
 }

@@ -4,7 +4,7 @@
 //! The steps can crowd together anywhere, so the quantile is a binary search: it counts the
 //! categories whose last word is below the word.
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec};
 
@@ -39,7 +39,7 @@ struct Categorical {
     last: u32,
     /// The last word of each category from `first`, as `u32`, and then `u32::MAX` up to a count of
     /// 2^`depth`.
-    last_words: Lookup,
+    last_words: Arc<Lookup>,
     depth: u32,
 }
 
@@ -74,7 +74,7 @@ fn new(numbers: &[Number]) -> Result<SharedLaw> {
         first: first as u32,
         last: last as u32,
         depth: last_words.len().ilog2(),
-        last_words: Lookup { words: Arc::new(pod_collect_to_vec(&last_words)), busiest_byte: 0 },
+        last_words: Arc::new(Lookup::new(pod_collect_to_vec(&last_words), 0)),
     }))
 }
 
@@ -115,6 +115,6 @@ impl Map for Categorical {
 
     fn on_device(&self) -> DeviceMap<'_> {
         let parameters = [self.first, self.depth, 0, 0].map(u64::from);
-        DeviceMap { function: &FUNCTION, parameters, lookup: Some(Cow::Borrowed(&self.last_words)) }
+        DeviceMap { function: &FUNCTION, parameters, lookup: Some(&self.last_words) }
     }
 }

@@ -58,20 +58,7 @@ impl Map for LogNormal {
 
     fn apply(&self, writer: Writer, words: Words, out: &mut [u8]) {
         self.0.apply(writer, words, out);
-        writer.level.run(
-            #[inline(always)]
-            || {
-                if self.output() == Dtype::F64 {
-                    for value in cast_slice_mut(out) {
-                        *value = exp_f64(*value);
-                    }
-                } else {
-                    for value in cast_slice_mut(out) {
-                        *value = exp_f32(*value);
-                    }
-                }
-            },
-        );
+        exponentiate(writer, self.output(), out);
     }
 
     fn on_device(&self) -> DeviceMap<'_> {
@@ -79,4 +66,22 @@ impl Map for LogNormal {
         let function = if largest < MODERATE_EXPONENT { &MODERATE } else { &GUARDED };
         DeviceMap { function, ..self.0.on_device() }
     }
+}
+
+/// Replaces f32 or f64 values by their exponentials.
+pub fn exponentiate(writer: Writer, dtype: Dtype, values: &mut [u8]) {
+    writer.level.run(
+        #[inline(always)]
+        || {
+            if dtype == Dtype::F64 {
+                for value in cast_slice_mut(values) {
+                    *value = exp_f64(*value);
+                }
+            } else {
+                for value in cast_slice_mut(values) {
+                    *value = exp_f32(*value);
+                }
+            }
+        },
+    );
 }

@@ -2,10 +2,7 @@
 //!
 //! `normal(100, 15)` turns `u = 3/4`, whose `z` is 0.674, into 110.1.
 
-use std::{
-    borrow::Cow,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice_mut;
 use fearless_simd::{dispatch, f64x2, f64x8, prelude::*};
@@ -75,11 +72,7 @@ impl Map for Normal {
 
     fn on_device(&self) -> DeviceMap<'_> {
         let parameters = [self.stddev, self.mean, 0.0, 0.0].map(|x| self.format.real_parameter(x));
-        DeviceMap {
-            function: &FUNCTION,
-            parameters,
-            lookup: Some(Cow::Borrowed(nodes(self.output()))),
-        }
+        DeviceMap { function: &FUNCTION, parameters, lookup: Some(nodes(self.output())) }
     }
 }
 
@@ -90,10 +83,7 @@ fn nodes(real: Dtype) -> &'static Lookup {
         _ => (&LOOKUPS[1], bytemuck::cast_slice(&NODES.single)),
     };
     // Half of all words lie in the last octave, beside the centre.
-    let copy = || Lookup {
-        words: Arc::new(bytemuck::pod_collect_to_vec(bytes)),
-        busiest_byte: bytes.len() - 1,
-    };
+    let copy = || Lookup::new(bytemuck::pod_collect_to_vec(bytes), bytes.len() - 1);
     // A forked child could find this locked, but it could not use its parent's GPU either.
     kept.get_or_init(copy)
 }

@@ -6,18 +6,17 @@
 use std::sync::Arc;
 
 use crate::{
+    cache::cached,
     error::{Error, Result},
     map::{
         format::Format,
         interface::SharedMap,
         steps::{Steps, masses_around},
     },
-    recent::Recent,
 };
 
 pub fn map(format: Format, lambda: f64) -> Result<SharedMap> {
-    static TABLES: Recent<f64, Arc<Steps>> = Recent::new();
-    let steps = TABLES.get_or_make(check_lambda(lambda)?, || {
+    let steps = cached(check_lambda(lambda)?.to_bits(), || {
         let (first, masses) = masses(lambda);
         let steps = Steps::new(first, &masses, lambda as u32);
         let bytes = steps.bytes();

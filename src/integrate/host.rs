@@ -10,7 +10,7 @@ use std::{
 
 use super::{
     batch::Batch,
-    plan::Plan,
+    integral::Integral,
     rounds::{Progress, Rounds},
 };
 use crate::{
@@ -49,20 +49,20 @@ impl<T: Real> Buffers<T> {
 
     fn draw(
         &mut self,
-        plan: &Plan,
+        integral: &Integral,
         generator: &Generator,
         batch: &Batch,
         outputs: usize,
     ) -> Result<()> {
         self.values.clear();
         self.values.resize(batch.rows() * outputs, f64::NAN);
-        self.coordinates.resize(batch.rows() * plan.first.dimensions(), T::zeroed());
-        generator.fill_at(batch.points.start, plan.draw().draw(), &mut self.coordinates)
+        self.coordinates.resize(batch.rows() * integral.first.dimensions(), T::zeroed());
+        generator.fill_at(batch.points.start, integral.draw(), &mut self.coordinates)
     }
 }
 
 pub fn add_parallel(
-    plan: &Plan,
+    integral: &Integral,
     cpu: Cpu,
     outputs: usize,
     integrand: &(impl Fn(&[f64], &mut [f64]) + Sync),
@@ -72,15 +72,15 @@ pub fn add_parallel(
     let one_thread = Device(Arc::new(Cpu { threads: NonZero::new(1), ..cpu }));
     let each = rounds.batches_of_a_replicate();
     for replicate in 0..rounds.replicates() {
-        let generator = plan.generator(replicate, &one_thread)?;
+        let generator = integral.generator(replicate, &one_thread)?;
         let sum = |batch: &Batch| {
             let mut buffers = Buffers::new();
-            buffers.draw(plan, &generator, batch, outputs)?;
-            let points = buffers.coordinates.chunks_exact(plan.first.dimensions());
+            buffers.draw(integral, &generator, batch, outputs)?;
+            let points = buffers.coordinates.chunks_exact(integral.first.dimensions());
             for (point, values) in points.zip(buffers.values.chunks_exact_mut(outputs)) {
                 integrand(point, values);
             }
-            plan.sum(batch, &buffers.values, outputs)
+            integral.sum(batch, &buffers.values, outputs)
         };
         let mut numbers = replicate as u64 * each..(replicate as u64 + 1) * each;
         while !numbers.is_empty() {
@@ -110,7 +110,7 @@ pub fn add_parallel(
 }
 
 pub fn add_batches<T: Real, E: From<Error>>(
-    plan: &Plan,
+    integral: &Integral,
     outputs: usize,
     integrand: &mut impl FnMut(&[T], &mut [f64]) -> std::result::Result<(), E>,
     rounds: &mut Rounds,
@@ -119,12 +119,12 @@ pub fn add_batches<T: Real, E: From<Error>>(
     let mut buffers = Buffers::new();
     let each = rounds.batches_of_a_replicate();
     for replicate in 0..rounds.replicates() {
-        let generator = plan.generator(replicate, &plan.settings.device)?;
+        let generator = integral.generator(replicate, &integral.settings.device)?;
         for number in 0..each {
             let batch = rounds.batch(replicate as u64 * each + number);
-            buffers.draw(plan, &generator, &batch, outputs)?;
+            buffers.draw(integral, &generator, &batch, outputs)?;
             integrand(&buffers.coordinates, &mut buffers.values)?;
-            add(rounds, &batch, &plan.sum(&batch, &buffers.values, outputs)?, report)?;
+            add(rounds, &batch, &integral.sum(&batch, &buffers.values, outputs)?, report)?;
         }
     }
     Ok(())

@@ -5,10 +5,9 @@ use std::{fmt, ops::ControlFlow, panic::AssertUnwindSafe, sync::Arc};
 use super::{
     batch::Evaluator,
     host::{self, Report},
-    plan::Plan,
+    integral::Integral,
     rounds::{Progress, Rounds},
     settings::{Coordinates, Settings},
-    source::Source,
 };
 use crate::{
     device::Device,
@@ -62,9 +61,10 @@ impl Integrator {
     }
 
     /// Gives the integrand the values of any draw, such as [`&Marginals`](crate::Marginals) or a
-    /// [`&Brownian`](crate::Brownian), in place of its [`coordinates`](Self::coordinates).
-    pub fn draw<'a>(mut self, draw: impl Into<Draw<'a>>) -> Self {
-        self.settings.draw = draw.into().into();
+    /// [`&Brownian`](crate::Brownian), in place of its [`coordinates`](Self::coordinates). A uniform
+    /// one is open at both ends, however it is written.
+    pub fn draw(mut self, draw: impl Into<Draw>) -> Self {
+        self.settings.draw = draw.into();
         self
     }
 
@@ -137,10 +137,10 @@ impl Integrator {
         let cpu = self.settings.device.as_cpu().ok_or_else(|| {
             Error::invalid("a closure runs on the CPU; give a GPU the integrand's source")
         })?;
-        Plan::check_outputs(outputs)?;
-        let plan = self.plan::<f64>()?;
-        self.run(&plan, Evaluator::Closure, |rounds, report| {
-            host::add_parallel(&plan, cpu, outputs, &integrand, rounds, report)
+        Integral::check_outputs(outputs)?;
+        let integral = self.integral::<f64>()?;
+        self.run(&integral, Evaluator::Closure, |rounds, report| {
+            host::add_parallel(&integral, cpu, outputs, &integrand, rounds, report)
         })
     }
 
@@ -159,10 +159,10 @@ impl Integrator {
         outputs: usize,
         mut integrand: impl FnMut(&[T], &mut [f64]) -> std::result::Result<(), E>,
     ) -> std::result::Result<Estimates, E> {
-        Plan::check_outputs(outputs)?;
-        let plan = self.plan::<T>()?;
-        self.run(&plan, Evaluator::HostArrays, |rounds, report| {
-            host::add_batches(&plan, outputs, &mut integrand, rounds, report)
+        Integral::check_outputs(outputs)?;
+        let integral = self.integral::<T>()?;
+        self.run(&integral, Evaluator::HostArrays, |rounds, report| {
+            host::add_batches(&integral, outputs, &mut integrand, rounds, report)
         })
     }
 
@@ -206,8 +206,8 @@ impl Integrator {
 
     /// For a front end that sums the batches itself.
     #[doc(hidden)]
-    pub fn plan<T: Real>(&self) -> Result<Plan> {
-        Plan::new::<T>(&self.settings)
+    pub fn integral<T: Real>(&self) -> Result<Integral> {
+        Integral::new::<T>(&self.settings)
     }
 
     unsafe fn run_source<T: Real>(
@@ -216,27 +216,26 @@ impl Integrator {
         source: &str,
         parameters: &[f64],
     ) -> Result<Estimates> {
-        let plan = self.plan::<T>()?;
+        let integral = self.integral::<T>()?;
         // SAFETY: the caller vouches for the source.
-        let source =
-            unsafe { Source::new(&plan, &self.settings.device, source, parameters, outputs)? };
-        self.run(&plan, Evaluator::Source, |rounds, report| {
+        let sum = unsafe { integral.fuse(&self.settings.device, source, parameters, outputs)? };
+        self.run(&integral, Evaluator::Source, |rounds, report| {
             (0..rounds.batch_count()).try_for_each(|number| {
                 let batch = rounds.batch(number);
-                host::add(rounds, &batch, &source.sum(&batch)?, report)
+                host::add(rounds, &batch, &sum(&batch)?, report)
             })
         })
     }
 
     fn run<E: From<Error>>(
         &self,
-        plan: &Plan,
+        integral: &Integral,
         evaluator: Evaluator,
         mut add_round: impl FnMut(&mut Rounds, Report) -> std::result::Result<(), E>,
     ) -> std::result::Result<Estimates, E> {
         let report =
             |now| self.observer.as_ref().is_some_and(|observer| observer.0(now).is_break());
-        let mut rounds = Rounds::new(plan, evaluator);
+        let mut rounds = Rounds::new(integral, evaluator);
         loop {
             add_round(&mut rounds, &report)?;
             if let Some(result) = rounds.end_round()? {

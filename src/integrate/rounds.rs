@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     batch::{Batch, Evaluator},
-    plan::{Plan, name_output},
+    integral::{Integral, name_output},
     settings::Tolerance,
 };
 use crate::{
@@ -32,7 +32,7 @@ pub struct Progress {
 /// Its user adds the sums of a round's batches in their order, and then ends the round.
 #[doc(hidden)]
 pub struct Rounds {
-    plan: Plan,
+    integral: Integral,
     batch_replicates: usize,
     batch_points: u64,
     /// This round's points in each replicate.
@@ -43,16 +43,23 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(plan: &Plan, evaluator: Evaluator) -> Self {
-        let settings = &plan.settings;
+    pub fn new(integral: &Integral, evaluator: Evaluator) -> Self {
+        let settings = &integral.settings;
         let (batch_replicates, batch_points) =
-            evaluator.batch_size(plan.first.dimensions(), settings.replicates);
+            evaluator.batch_size(integral.first.dimensions(), settings.replicates);
         let end = match settings.tolerance {
             Some(_) => FIRST_POINTS.min(1 << settings.limit().ilog2()),
             None => settings.limit(),
         };
-        let plan = plan.clone();
-        Self { plan, batch_replicates, batch_points, points: 0..end, done: 0, totals: Vec::new() }
+        let integral = integral.clone();
+        Self {
+            integral,
+            batch_replicates,
+            batch_points,
+            points: 0..end,
+            done: 0,
+            totals: Vec::new(),
+        }
     }
 
     pub fn batch_count(&self) -> u64 {
@@ -74,7 +81,7 @@ impl Rounds {
     pub fn add(&mut self, batch: &Batch, sums: &[Sum]) -> Result<()> {
         let outputs = sums.len() / batch.replicates.len();
         if self.totals.is_empty() {
-            Plan::check_outputs(outputs)?;
+            Integral::check_outputs(outputs)?;
             self.totals.resize(self.replicates() * outputs, Sum::default());
         }
         if outputs != self.outputs() {
@@ -99,10 +106,10 @@ impl Rounds {
         let summaries = (0..self.outputs()).map(|output| self.summarise(output));
         let summaries = summaries.collect::<Result<Vec<_>>>()?;
         let (points, replicates) = (self.points.end, self.replicates());
-        let stop = match self.plan.settings.tolerance {
+        let stop = match self.integral.settings.tolerance {
             None => Stop::Count,
             Some(tolerance) if summaries.iter().all(|one| meets(one, tolerance)) => Stop::Tolerance,
-            Some(_) if points > self.plan.settings.limit() / 2 => Stop::Budget,
+            Some(_) if points > self.integral.settings.limit() / 2 => Stop::Budget,
             Some(_) => {
                 self.points = points..2 * points;
                 return Ok(None);
@@ -120,7 +127,7 @@ impl Rounds {
     }
 
     pub(super) fn replicates(&self) -> usize {
-        self.plan.settings.replicates
+        self.integral.settings.replicates
     }
 
     pub(super) fn batches_of_a_replicate(&self) -> u64 {
@@ -133,15 +140,16 @@ impl Rounds {
 
     fn summarise(&self, output: usize) -> Result<Summary> {
         let totals = Vec::from_iter(self.totals[output..].iter().step_by(self.outputs()).copied());
-        self.plan.statistic.summarise(&totals, self.points.end, self.plan.epsilon).ok_or_else(
-            || {
+        self.integral
+            .statistic
+            .summarise(&totals, self.points.end, self.integral.epsilon)
+            .ok_or_else(|| {
                 let value = name_output(output, self.outputs());
                 Error::new(
                     ErrorKind::NonFinite,
                     format!("the sum of {value} overflows; scale it down"),
                 )
-            },
-        )
+            })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     device::Device,
-    draw::OwnedDraw,
+    draw::Draw,
     error::{Error, Result},
     marginals::distribution::Distribution,
     recipe::scramble::{Scramble, absorb},
@@ -25,8 +25,8 @@ pub enum Coordinates {
 }
 
 impl Coordinates {
-    pub(super) fn draw(self) -> OwnedDraw {
-        OwnedDraw::Values(match self {
+    pub(super) fn draw(self) -> Draw {
+        Draw::from(match self {
             Self::Uniform => Distribution::UniformOpen,
             Self::Normal => Distribution::STANDARD_NORMAL,
         })
@@ -43,7 +43,7 @@ pub struct Tolerance {
 pub struct Settings {
     pub sobol: Sobol,
     pub device: Device,
-    pub draw: OwnedDraw,
+    pub draw: Draw,
     pub method: Method,
     pub replicates: usize,
     pub seed: u64,

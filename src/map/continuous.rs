@@ -1,6 +1,6 @@
 //! The map of every continuous distribution that is drawn from a table of pieces.
 
-use std::{borrow::Cow, panic::RefUnwindSafe, sync::Arc};
+use std::{panic::RefUnwindSafe, sync::Arc};
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec};
 
@@ -52,7 +52,7 @@ impl<C: Continuous> Law for C {
             format.check_median(at(Tail::Lower, 0.5)?)?;
         }
         // The pieces count from the centre, where most words are.
-        let pieces = Lookup { words: Arc::new(words), busiest_byte: 0 };
+        let pieces = Lookup::new(words, 0);
         let has_links = pieces.bytes() > root_bytes(format);
         Ok(Arc::new(Tabulated { format, pieces, has_links, clamp }))
     }
@@ -98,6 +98,6 @@ impl Map for Tabulated {
         let Clamp { least, greatest } = self.clamp;
         let parameters = [least, greatest, 0.0, 0.0].map(|x| self.format.real_parameter(x));
         let function = if self.has_links { &LINKED } else { &FLAT };
-        DeviceMap { function, parameters, lookup: Some(Cow::Borrowed(&self.pieces)) }
+        DeviceMap { function, parameters, lookup: Some(&self.pieces) }
     }
 }

@@ -1,11 +1,11 @@
 //! A map as a GPU takes it. kernels/map/map.h has the other side.
 
 use std::{
-    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
     hash::{Hash, Hasher},
-    sync::Arc,
 };
+
+use crate::memo::Memo;
 
 /// The text of a file in kernels/.
 macro_rules! kernel_file {
@@ -19,7 +19,7 @@ pub struct DeviceMap<'a> {
     pub function: &'static DeviceFunction,
     /// These reach the kernel as arguments, so new ones need no compilation.
     pub parameters: [u64; 4],
-    pub lookup: Option<Cow<'a, Lookup>>,
+    pub lookup: Option<&'a Lookup>,
 }
 
 /// A struct with a `map` function, which a kernel is specialised on.
@@ -95,15 +95,20 @@ impl Hash for Kinds {
     }
 }
 
-/// A table that a device function reads. Equal tables share one copy on a GPU.
-#[derive(Clone, Debug)]
+/// A table that a device function reads.
 pub struct Lookup {
-    pub words: Arc<Vec<u64>>,
+    pub words: Vec<u64>,
     /// The offset of the byte that is read most. Kernels keep those around it closest at hand.
     pub busiest_byte: usize,
+    /// Its copy on each GPU.
+    pub copies: Memo,
 }
 
 impl Lookup {
+    pub fn new(words: Vec<u64>, busiest_byte: usize) -> Self {
+        Self { words, busiest_byte, copies: Memo::default() }
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&self.words[..])
     }

@@ -3,7 +3,7 @@
 use std::{panic::RefUnwindSafe, sync::Arc};
 
 use super::{
-    device_map::{DeviceMap, Kinds},
+    device_map::{DeviceMap, Kinds, Lookup},
     writer::{Words, Writer},
 };
 use crate::{element::Dtype, words::window::Window};
@@ -18,6 +18,11 @@ pub trait Map: Send + Sync + RefUnwindSafe {
 
     fn as_cheap(&self) -> Option<&dyn CheapMap> {
         None
+    }
+
+    /// Whether `apply` is fast on the words of whole points, though each dimension has its own map.
+    fn suits_whole_points(&self) -> bool {
+        false
     }
 
     /// Its parts, if each dimension has a map of its own.
@@ -35,7 +40,7 @@ pub struct Columns {
     pub maps: Vec<SharedMap>,
     pub kinds: Kinds,
     /// For a GPU, each one's `Column` of kernels/map/list.h.
-    pub records: Arc<Vec<u64>>,
+    pub records: Lookup,
 }
 
 /// A map of 32-bit words that is bound by its stores, and so gains from words in registers.

@@ -1,6 +1,6 @@
 //! A map for each dimension. kernels/map/list.h has the GPU's side.
 
-use std::{borrow::Cow, collections::HashMap, convert::Infallible, sync::Arc};
+use std::{collections::HashMap, sync::OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,7 +10,7 @@ use super::{
     interface::{Columns, Map, SharedMap},
     writer::{Words, Writer},
 };
-use crate::{element::Dtype, recent::Recent};
+use crate::element::Dtype;
 
 /// Tables start on a multiple of this, which is the largest entry that a kernel reads at once.
 const ALIGNMENT_WORDS: usize = 2;
@@ -21,19 +21,19 @@ static FUNCTION: DeviceFunction = DeviceFunction { name: "List", source: "", cos
 /// Mirrors `Column` in kernels/map/list.h.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Record {
-    parameters: [u64; 4],
-    kind: u32,
-    first_byte: u32,
+pub struct Record {
+    pub parameters: [u64; 4],
+    pub kind: u32,
+    pub first_byte: u32,
 }
 
 pub struct List {
     dtype: Dtype,
     columns: Columns,
-    /// Each once, in the order of the records' offsets.
-    tables: Vec<Lookup>,
+    /// For each different table, in the order of the records' offsets, a dimension that has it.
+    tables: Vec<usize>,
     /// All of them end to end, made when a GPU first asks.
-    joined: Recent<(), Lookup>,
+    joined: OnceLock<Lookup>,
 }
 
 impl List {
@@ -41,38 +41,36 @@ impl List {
     pub fn new(maps: Vec<SharedMap>, dtype: Dtype) -> Self {
         let on_device: Vec<DeviceMap> = maps.iter().map(|map| map.on_device()).collect();
         let kinds = Kinds::new(on_device.iter().map(|map| map.function));
-        let mut tables = Vec::new();
-        let mut first_bytes = HashMap::new();
-        let mut words = 0;
-        let mut place = |table: Cow<Lookup>| {
-            *first_bytes.entry(Arc::as_ptr(&table.words)).or_insert_with(|| {
+        let (mut tables, mut first_bytes, mut words) = (Vec::new(), HashMap::new(), 0);
+        let mut place = |dimension: usize, table: &Lookup| {
+            *first_bytes.entry(std::ptr::from_ref(table)).or_insert_with(|| {
                 let first_byte = (words * size_of::<u64>()) as u32;
                 words += table.words.len().next_multiple_of(ALIGNMENT_WORDS);
-                tables.push(table.into_owned());
+                tables.push(dimension);
                 first_byte
             })
         };
-        let record = |map: DeviceMap| Record {
+        let record = |(dimension, map): (usize, DeviceMap)| Record {
             parameters: map.parameters,
             kind: kinds.iter().take_while(|&kind| kind != map.function).count() as u32,
-            first_byte: map.lookup.map_or(0, &mut place),
+            first_byte: map.lookup.map_or(0, |table| place(dimension, table)),
         };
-        let records: Vec<Record> = on_device.into_iter().map(record).collect();
-        let records = Arc::new(bytemuck::pod_collect_to_vec(&records));
-        Self { dtype, columns: Columns { maps, kinds, records }, tables, joined: Recent::new() }
+        let records: Vec<Record> = on_device.into_iter().enumerate().map(record).collect();
+        let records = Lookup::new(bytemuck::pod_collect_to_vec(&records), 0);
+        Self { dtype, columns: Columns { maps, kinds, records }, tables, joined: OnceLock::new() }
+    }
+
+    fn tables(&self) -> impl Iterator<Item = &Lookup> {
+        self.tables.iter().filter_map(|&dimension| self.columns.maps[dimension].on_device().lookup)
     }
 
     fn joined_tables(&self) -> Lookup {
-        let Ok(joined) = self.joined.get_or_make::<Infallible>((), || {
-            let mut words = Vec::new();
-            for table in &self.tables {
-                words.extend_from_slice(&table.words);
-                words.resize(words.len().next_multiple_of(ALIGNMENT_WORDS), 0);
-            }
-            let bytes = size_of_val(&words[..]);
-            Ok((Lookup { words: Arc::new(words), busiest_byte: 0 }, bytes))
-        });
-        joined
+        let mut words = Vec::new();
+        for table in self.tables() {
+            words.extend_from_slice(&table.words);
+            words.resize(words.len().next_multiple_of(ALIGNMENT_WORDS), 0);
+        }
+        Lookup::new(words, 0)
     }
 }
 
@@ -95,10 +93,10 @@ impl Map for List {
     }
 
     fn on_device(&self) -> DeviceMap<'_> {
-        let lookup = match &self.tables[..] {
-            [] => None,
-            [only] => Some(Cow::Borrowed(only)),
-            _ => Some(Cow::Owned(self.joined_tables())),
+        // A forked child could find this locked, but it could not use its parent's GPU either.
+        let lookup = match self.tables.len() {
+            0 | 1 => self.tables().next(),
+            _ => Some(self.joined.get_or_init(|| self.joined_tables())),
         };
         DeviceMap { function: &FUNCTION, parameters: [0; 4], lookup }
     }

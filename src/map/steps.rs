@@ -5,7 +5,7 @@
 //! the quantile steps at most once within a bucket. If it steps from 7 to 8 after the word 1,000,
 //! that bucket's entry is `[1000, 7]`.
 
-use std::{borrow::Cow, ops::RangeInclusive, sync::Arc};
+use std::ops::RangeInclusive;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -82,10 +82,10 @@ impl Steps {
             }
             bytemuck::cast(entry)
         });
-        let words = Arc::new(entries.collect());
+        let words = entries.collect();
         let busiest_byte = buckets.half as usize * size_of::<u64>();
         let values = first_value.into()..=i64::from(first_value) + last_words.len() as i64;
-        Self { buckets, entries: Lookup { words, busiest_byte }, values }
+        Self { buckets, entries: Lookup::new(words, busiest_byte), values }
     }
 
     /// From the quantile of the first word to that of the last.
@@ -128,7 +128,7 @@ impl Map for Steps {
     fn on_device(&self) -> DeviceMap<'_> {
         let Buckets { floor, shift, end, half } = self.buckets;
         let parameters = [floor, shift, end, half].map(u64::from);
-        DeviceMap { function: &FUNCTION, parameters, lookup: Some(Cow::Borrowed(&self.entries)) }
+        DeviceMap { function: &FUNCTION, parameters, lookup: Some(&self.entries) }
     }
 }
 

@@ -100,7 +100,7 @@ impl Marginals {
     /// ```
     pub fn from_quantile(quantile: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Result<Self> {
         let support = [quantile(0.0), quantile(1.0)];
-        Self::from_batches(batched(quantile), None, support, false)
+        Self::from_batches(batched(quantile), None, support, false, None)
     }
 
     /// Likewise, with a precise upper tail: `upper(t)` is the quantile of `1 - t`. Each function
@@ -110,18 +110,20 @@ impl Marginals {
         upper: impl Fn(f64) -> f64 + Send + Sync + 'static,
     ) -> Result<Self> {
         let support = [lower(0.0), upper(0.0)];
-        Self::from_batches(batched(lower), Some(batched(upper)), support, false)
+        Self::from_batches(batched(lower), Some(batched(upper)), support, false, None)
     }
 
-    /// Likewise, for functions that take many probabilities at once, and may fail.
+    /// Likewise, for functions that take many probabilities at once, and may fail. Those with
+    /// the same `name` share their tables.
     #[doc(hidden)]
     pub fn from_batches(
         lower: Batched,
         upper: Option<Batched>,
         support: [f64; 2],
         is_smooth: bool,
+        name: Option<&str>,
     ) -> Result<Self> {
-        Ok(Self::all(Marginal::custom(Custom::new(lower, upper, support, is_smooth)?)))
+        Ok(Self::all(Marginal::custom(Custom::new(lower, upper, support, is_smooth)?, name)))
     }
 }
 

@@ -1,32 +1,29 @@
 //! The public type that holds any distribution, or one for each dimension.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fmt,
-    ops::Range,
-    str::FromStr,
-    sync::Arc,
-};
+use std::{fmt, ops::Range, str::FromStr, sync::Arc};
 
 use super::{
+    arrays::{Arrays, Shape},
     distribution::Distribution,
-    marginal::{Form, Marginal},
+    each::{ENTRY_BYTES, Each, in_dimension},
+    marginal::Marginal,
 };
 use crate::{
+    cache::cached,
+    distributions::vendor::VendorDistribution,
     error::{Error, Result},
-    interrupt,
-    map::{format::Format, interface::SharedMap, list::List},
-    recent::Recent,
+    map::{format::Format, interface::SharedMap},
+    memo::Memo,
 };
 
-/// The most that the tables of one list may take.
-const MAX_TABLE_BYTES: usize = 256 << 20;
+/// A longer text takes longer to parse than to find in the cache.
+const LONG_TEXT: usize = 256;
 
 /// A distribution for all dimensions, or a list with one for each. Clones are cheap.
 ///
 /// Every value is the quantile of one word, so the points keep their low discrepancy. The first
-/// draw in each type builds a table, which equal distributions share. A list's tables may take
-/// 256 MiB.
+/// draw in each type builds a table, which it then holds, and which equal distributions share. A
+/// list's tables may take 256 MiB.
 ///
 /// ```
 /// use quasirand::{Device, Generator, Marginals, Scramble, Sobol};
@@ -45,31 +42,49 @@ const MAX_TABLE_BYTES: usize = 256 << 20;
 /// # Ok::<(), quasirand::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Marginals {
-    entries: Arc<[Marginal]>,
-    /// The entries' forms, which key the cache of lists.
-    forms: Arc<[Form]>,
-    is_list: bool,
-    /// A map that no cache can take away.
-    kept: Option<(Format, SharedMap)>,
+pub struct Marginals(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    // These two need no table, and so no memory.
+    Plain(Distribution),
+    Vendor(VendorDistribution),
+    Held(Arc<Held>),
+}
+
+struct Held {
+    entries: Entries,
+    /// By format.
+    maps: Memo,
+}
+
+#[derive(Clone)]
+enum Entries {
+    All(Marginal),
+    Each(Arc<Each>),
+    Arrays(Arrays),
 }
 
 impl Marginals {
+    fn holding(entries: Entries) -> Self {
+        Self(Kind::Held(Arc::new(Held { entries, maps: Memo::default() })))
+    }
+
     pub(super) fn all(marginal: Marginal) -> Self {
-        Self { is_list: false, ..Self::each(vec![marginal]) }
+        Self::holding(Entries::All(marginal))
     }
 
     fn each(entries: Vec<Marginal>) -> Self {
-        let forms = entries.iter().map(|entry| entry.form.clone()).collect();
-        Self { entries: entries.into(), forms, is_list: true, kept: None }
+        Self::holding(Entries::Each(Arc::new(Each::new(entries))))
+    }
+
+    pub(crate) fn vendor(distribution: VendorDistribution) -> Self {
+        Self(Kind::Vendor(distribution))
     }
 
     /// One distribution for each dimension, in order. An item that is a list gives all of its own.
     pub fn list(items: impl IntoIterator<Item = impl Into<Self>>) -> Result<Self> {
-        let mut entries = Vec::new();
-        for item in items {
-            entries.extend_from_slice(&item.into().entries);
-        }
+        let entries = Vec::from_iter(items.into_iter().flat_map(|item| item.into().marginals()));
         if entries.is_empty() {
             return Err(Error::invalid("a list of distributions must not be empty"));
         }
@@ -79,116 +94,109 @@ impl Marginals {
         Ok(Self::each(entries))
     }
 
-    /// The length of a list. One distribution for all dimensions has none.
-    pub fn dimensions(&self) -> Option<usize> {
-        self.is_list.then_some(self.entries.len())
-    }
-
-    /// Those of some dimensions, which a list has.
+    /// The uniform or normal family `name`, with parameters that are each one number, or one for each
+    /// dimension.
     #[doc(hidden)]
-    #[must_use]
-    pub fn part(&self, dimensions: Range<usize>) -> Self {
-        match self.dimensions() {
-            Some(all) if dimensions.len() < all => Self::each(self.entries[dimensions].to_vec()),
-            _ => self.clone(),
+    pub fn from_arrays(name: &str, parameters: [&[f64]; 2]) -> Result<Self> {
+        let (shape, count) = (Shape::named(name)?, parameters[0].len().max(parameters[1].len()));
+        let spread = |numbers: &[f64]| match *numbers {
+            [one] => Ok(std::iter::repeat_n(one, count).collect()),
+            _ if numbers.len() == count && count > 0 => Ok(numbers.into()),
+            _ => Err(Error::invalid("the parameters' arrays differ in length")),
+        };
+        match parameters {
+            [&[first], &[second]] => shape.with(first, second).map(Self::all),
+            [first, second] => {
+                let arrays = Arrays::new(shape, [spread(first)?, spread(second)?])?;
+                Ok(Self::holding(Entries::Arrays(arrays)))
+            }
         }
     }
 
-    /// Whether a dimension's values are whole numbers.
-    pub(crate) fn is_discrete(&self, dimension: usize) -> bool {
-        self.entries[if self.is_list { dimension } else { 0 }].law.is_discrete()
+    fn entries(&self) -> Option<&Entries> {
+        if let Kind::Held(held) = &self.0 { Some(&held.entries) } else { None }
+    }
+
+    /// The length of a list. One distribution for all dimensions has none.
+    pub fn dimensions(&self) -> Option<usize> {
+        match self.entries()? {
+            Entries::All(_) => None,
+            Entries::Each(each) => Some(each.entries.len()),
+            Entries::Arrays(arrays) => Some(arrays.len()),
+        }
+    }
+
+    pub(crate) fn entry(&self, dimension: usize) -> Marginal {
+        match (&self.0, self.entries()) {
+            (_, Some(Entries::All(marginal))) => marginal.clone(),
+            (_, Some(Entries::Each(each))) => each.entries[dimension].clone(),
+            (_, Some(Entries::Arrays(arrays))) => arrays.entry(dimension).expect("it was checked"),
+            (&Kind::Plain(distribution), _) => distribution.into(),
+            // No user holds one of the vendors', which are like these.
+            _ => Distribution::Uniform.into(),
+        }
     }
 
     pub(crate) fn is_raw(&self) -> bool {
-        self.entries[0].is_raw()
+        matches!(self.0, Kind::Plain(Distribution::Raw))
+            || matches!(self.entries(), Some(Entries::All(marginal)) if marginal.is_raw())
     }
 
-    pub(crate) fn has_outlier_at_origin(&self) -> bool {
-        self.entries.iter().any(|entry| entry.law.has_outlier_at_origin())
+    /// Those of a list, or the one.
+    pub(crate) fn marginals(&self) -> Vec<Marginal> {
+        (0..self.dimensions().unwrap_or(1)).map(|dimension| self.entry(dimension)).collect()
     }
 
-    /// A clone that holds its tables in `format`, and so never asks a user's function again.
-    pub(crate) fn keeping_map(&self, format: Format, dimensions: usize) -> Result<Self> {
-        Ok(Self { kept: Some((format, self.map(format, dimensions)?)), ..self.clone() })
+    /// Those of some dimensions, which a list has.
+    #[must_use]
+    pub(crate) fn part(&self, dimensions: Range<usize>) -> Self {
+        match self.entries() {
+            _ if self.dimensions().is_none_or(|all| dimensions.len() == all) => self.clone(),
+            Some(Entries::Arrays(Arrays { shape, parameters })) => {
+                let parameters = parameters.each_ref().map(|all| all[dimensions.clone()].into());
+                Self::holding(Entries::Arrays(Arrays { shape: *shape, parameters }))
+            }
+            _ => Self::each(dimensions.map(|dimension| self.entry(dimension)).collect()),
+        }
     }
 
+    /// The same, with every uniform open at both ends.
+    pub(crate) fn opened(&self) -> Result<Self> {
+        let opened = self.marginals().iter().map(Marginal::opened).collect::<Result<Vec<_>>>()?;
+        let opened = match self.dimensions() {
+            None => Self::all(opened[0].clone()),
+            Some(_) => Self::each(opened),
+        };
+        Ok(if opened == *self { self.clone() } else { opened })
+    }
+
+    /// A copy that holds no table yet, so that the cache can keep it at its own small size.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_tables(&self) -> Self {
+        self.entries().cloned().map_or_else(|| self.clone(), Self::holding)
+    }
+
+    #[inline]
     pub(crate) fn map(&self, format: Format, dimensions: usize) -> Result<SharedMap> {
-        static LISTS: Recent<(Arc<[Form]>, Format), SharedMap> = Recent::new();
-        if self.is_list && self.entries.len() != dimensions {
+        let held = match &self.0 {
+            Kind::Plain(distribution) => return distribution.map(format),
+            Kind::Vendor(distribution) => return distribution.map(format),
+            Kind::Held(held) => held,
+        };
+        if let Some(count) = self.dimensions().filter(|&count| count != dimensions) {
             return Err(Error::invalid(format!(
-                "a list needs a distribution for each of the {dimensions} dimensions, but has {}",
-                self.entries.len()
+                "a list needs a distribution for each of the {dimensions} dimensions, but has {count}"
             )));
         }
-        match &self.kept {
-            Some((kept, map)) if *kept == format => Ok(map.clone()),
-            _ if !self.is_list => self.entries[0].map(format),
-            _ => LISTS.get_or_make((self.forms.clone(), format), || self.list_map(format)),
-        }
+        held.maps.get_or_make(format, || match &held.entries {
+            Entries::All(marginal) => marginal.map(format),
+            Entries::Each(each) => each.map(format),
+            Entries::Arrays(arrays) => arrays.map(format),
+        })
     }
 
-    /// The map, and the bytes of its tables.
-    fn list_map(&self, format: Format) -> Result<(SharedMap, usize)> {
-        // Most lists that are too large are refused here, before any table is built.
-        let (mut seen, mut least_bytes) = (HashSet::new(), 0);
-        for (dimension, entry) in self.entries.iter().enumerate() {
-            if seen.insert(&entry.form) {
-                least_bytes += entry.law.least_table_bytes(format);
-                check_room(dimension, least_bytes)?;
-            }
-        }
-
-        let mut distinct: HashMap<&Form, SharedMap> = HashMap::new();
-        let (mut tables, mut bytes) = (HashSet::new(), 0);
-        for (dimension, entry) in self.entries.iter().enumerate() {
-            if distinct.contains_key(&entry.form) {
-                continue;
-            }
-            interrupt::check()?;
-            let map = entry.map(format).map_err(|error| in_dimension(dimension, error))?;
-            if let Some(table) = map.on_device().lookup
-                && tables.insert(Arc::as_ptr(&table.words))
-            {
-                bytes += table.bytes();
-                check_room(dimension, bytes)?;
-            }
-            distinct.insert(&entry.form, map);
-        }
-        if distinct.len() == 1 {
-            return Ok((distinct[&self.forms[0]].clone(), bytes));
-        }
-        let maps = self.forms.iter().map(|form| distinct[form].clone()).collect();
-        Ok((Arc::new(List::new(maps, format.dtype)), bytes))
-    }
-}
-
-fn check_room(dimension: usize, bytes: usize) -> Result<()> {
-    if bytes <= MAX_TABLE_BYTES {
-        return Ok(());
-    }
-    let cause = format!(
-        "the tables of the distributions so far pass the limit of {} MiB; use fewer different \
-         ones, or draw the dimensions in parts",
-        MAX_TABLE_BYTES >> 20
-    );
-    Err(in_dimension(dimension, Error::invalid(cause)))
-}
-
-fn in_dimension(dimension: usize, error: Error) -> Error {
-    error.about(format_args!("dimension {dimension}"))
-}
-
-impl From<Distribution> for Marginals {
-    fn from(distribution: Distribution) -> Self {
-        Self::all(distribution.into())
-    }
-}
-
-/// Reads a form such as `gamma(2.5, 1)`, or a list such as `[normal(0, 2), integers(1, 7)]`.
-impl FromStr for Marginals {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
+    fn parse(text: &str) -> Result<Self> {
         let Some(rest) = text.trim().strip_prefix('[') else {
             return text.parse().map(Self::all);
         };
@@ -207,11 +215,37 @@ impl FromStr for Marginals {
     }
 }
 
+impl From<Distribution> for Marginals {
+    fn from(distribution: Distribution) -> Self {
+        match distribution {
+            Distribution::Poisson { .. } => Self::all(distribution.into()),
+            _ => Self(Kind::Plain(distribution)),
+        }
+    }
+}
+
+/// Reads a form such as `gamma(2.5, 1)`, or a list such as `[normal(0, 2), integers(1, 7)]`.
+impl FromStr for Marginals {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.len() < LONG_TEXT {
+            return Self::parse(text);
+        }
+        // A number may take 2 bytes of text, and 20 once it is parsed.
+        let bytes =
+            |parsed: &Self| 10 * text.len() + ENTRY_BYTES * parsed.dimensions().unwrap_or(1);
+        let parse = || Self::parse(text).map(|parsed| (parsed.clone(), bytes(&parsed)));
+        cached(text, parse).map(|parsed| parsed.without_tables())
+    }
+}
+
 /// The text that parses back. A user's own function has none, and shows as `custom`.
 impl fmt::Display for Marginals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let forms = Vec::from_iter(self.forms.iter().map(Form::to_string)).join(", ");
-        if self.is_list { write!(f, "[{forms}]") } else { f.write_str(&forms) }
+        let forms =
+            Vec::from_iter(self.marginals().iter().map(|entry| entry.form.to_string())).join(", ");
+        if self.dimensions().is_some() { write!(f, "[{forms}]") } else { f.write_str(&forms) }
     }
 }
 
@@ -224,7 +258,8 @@ impl fmt::Debug for Marginals {
 /// Names and parameters are compared. A user's own function equals only its clones.
 impl PartialEq for Marginals {
     fn eq(&self, other: &Self) -> bool {
-        self.is_list == other.is_list && self.forms == other.forms
+        let keys = |of: &Self| Vec::from_iter(of.marginals().iter().map(|entry| entry.form.key()));
+        self.dimensions() == other.dimensions() && keys(self) == keys(other)
     }
 }
 

@@ -1,16 +1,10 @@
 //! One dimension's distribution: the list of families, and their text forms.
 
-use std::{
-    fmt,
-    str::FromStr,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::{fmt, str::FromStr, sync::Arc};
 
 use super::distribution::{self, Distribution};
 use crate::{
+    cache::{self, Key, cached},
     distributions::{
         beta, binomial, categorical, custom::Custom, exponential, gamma, integers, interval,
         log_uniform, student_t, triangular, truncated_normal, weibull,
@@ -22,7 +16,7 @@ use crate::{
         law::{Family, MORE, SharedLaw},
         parameters::Number,
     },
-    recent::Recent,
+    memo::Memo,
 };
 
 /// These stand for the parameters 0 and 1 when they are named bare.
@@ -44,15 +38,17 @@ const OTHER_FAMILIES: &[&Family] = &[
     &distribution::RAW,
 ];
 
-/// What tells distributions apart. It holds none of a user's code, so caches can keep it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// What tells distributions apart.
+#[derive(Clone)]
 pub enum Form {
     Named {
         name: &'static str,
         numbers: Arc<[Number]>,
     },
-    /// Each user's function gets the next number.
-    Custom(u64),
+    /// A function that its front end has a name for, as for one of SciPy's distributions.
+    Known(Key),
+    /// Any other function is like no other, so it keeps its own maps, and no cache does.
+    Custom(Arc<Memo>),
 }
 
 #[derive(Clone)]
@@ -77,30 +73,50 @@ impl Marginal {
         Ok(Self { form: Form::Named { name, numbers }, law })
     }
 
-    pub fn custom(custom: Custom) -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        Self { form: Form::Custom(COUNT.fetch_add(1, Relaxed)), law: Arc::new(custom) }
+    pub fn custom(custom: Custom, name: Option<&str>) -> Self {
+        let form =
+            name.map_or_else(|| Form::Custom(Arc::default()), |name| Form::Known(cache::key(name)));
+        Self { form, law: Arc::new(custom) }
     }
 
-    /// Equal distributions get the same map, and so share a table, while it is among the recent.
+    /// Equal distributions get the same map, and so share a table, while that is in the cache.
     pub fn map(&self, format: Format) -> Result<SharedMap> {
-        static MAPS: Recent<(Form, Format), SharedMap> = Recent::new();
-        let make = || {
-            self.law.map(format).map_err(|error| match &self.form {
-                Form::Named { name, .. } => error.about(name),
-                Form::Custom(_) => error,
-            })
+        let make = || match &self.form {
+            Form::Named { name, .. } => self.law.map(format).map_err(|error| error.about(name)),
+            _ => self.law.map(format),
         };
-        if self.law.least_table_bytes(format) == 0 {
-            return make();
+        match &self.form {
+            Form::Custom(maps) => maps.get_or_make(format, make),
+            _ if self.law.least_table_bytes(format) == 0 => make(),
+            form => {
+                cached((form.key(), format), || make().map(|map| (map.clone(), table_bytes(&map))))
+            }
         }
-        MAPS.get_or_make((self.form.clone(), format), || {
-            make().map(|map| (map.clone(), table_bytes(&map)))
-        })
+    }
+
+    /// The same, but for a uniform, which becomes the open one.
+    pub fn opened(&self) -> Result<Self> {
+        match &self.form {
+            Form::Named { name, numbers } if *name == interval::HALF_OPEN.name => {
+                Self::new(&interval::OPEN, numbers.clone())
+            }
+            _ => Ok(self.clone()),
+        }
     }
 
     pub fn is_raw(&self) -> bool {
         matches!(self.form, Form::Named { name, .. } if name == distribution::RAW.name)
+    }
+}
+
+impl Form {
+    /// Equal for equal forms, while both live.
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Named { name, numbers } => cache::key((name, numbers)),
+            Self::Known(key) => *key,
+            Self::Custom(maps) => cache::key(Arc::as_ptr(maps)),
+        }
     }
 }
 
@@ -167,7 +183,7 @@ impl FromStr for Marginal {
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Custom(_) => f.write_str("custom"),
+            Self::Known(_) | Self::Custom(_) => f.write_str("custom"),
             Self::Named { name, numbers } if numbers.is_empty() => f.write_str(name),
             Self::Named { name, numbers } => {
                 let numbers = Vec::from_iter(numbers.iter().map(Number::to_string));

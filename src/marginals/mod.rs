@@ -1,6 +1,8 @@
 //! How users name distributions: one for all dimensions, or one for each.
 
+mod arrays;
 mod constructors;
 pub mod distribution;
+mod each;
 pub mod list;
-mod marginal;
+pub mod marginal;

@@ -4,19 +4,40 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 pub type Status = c_int;
-/// A context, stream, event, module or function.
+/// A context, event, module or function.
 pub type Handle = usize;
+
+/// A stream that someone has vouched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+#[doc(hidden)]
+pub struct Stream(Handle);
+
+impl Stream {
+    /// The one that every context has.
+    pub const DEFAULT: Self = Self(0);
+
+    /// # Safety
+    /// `handle` is 0, or a stream that lives while this is used, and only with its own context.
+    pub unsafe fn new(handle: usize) -> Self {
+        Self(handle)
+    }
+
+    pub fn handle(self) -> usize {
+        self.0
+    }
+}
+
 /// An address in device memory.
 pub type Address = u64;
 pub type HostFunction = unsafe extern "C" fn(*mut c_void);
-pub type StreamCallback = unsafe extern "C" fn(Handle, Status, *mut c_void);
+pub type StreamCallback = unsafe extern "C" fn(Stream, Status, *mut c_void);
 
 // Both vendors give these the same numbers.
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
 pub const NOT_READY: Status = 600;
-pub const DEFAULT_STREAM: Handle = 0;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const CAPTURE_MODE_RELAXED: c_int = 2;
@@ -93,21 +114,21 @@ functions!(Api {
     free(Address) -> Status = cuMemFree_v2 | hipFree;
     pointer_attribute(*mut c_void, c_int, Address) -> Status
         = cuPointerGetAttribute | hipPointerGetAttribute;
-    copy_to_device(Address, *const u8, usize, Handle) -> Status
+    copy_to_device(Address, *const u8, usize, Stream) -> Status
         = cuMemcpyHtoDAsync_v2 | hipMemcpyHtoDAsync;
-    copy_to_host(*mut u8, Address, usize, Handle) -> Status
+    copy_to_host(*mut u8, Address, usize, Stream) -> Status
         = cuMemcpyDtoHAsync_v2 | hipMemcpyDtoHAsync;
 
-    stream_create(*mut Handle, c_uint) -> Status = cuStreamCreate | hipStreamCreateWithFlags;
-    stream_synchronize(Handle) -> Status = cuStreamSynchronize | hipStreamSynchronize;
-    stream_is_capturing(Handle, *mut c_int) -> Status = cuStreamIsCapturing | hipStreamIsCapturing;
-    stream_add_callback(Handle, StreamCallback, *mut c_void, c_uint) -> Status
+    stream_create(*mut Stream, c_uint) -> Status = cuStreamCreate | hipStreamCreateWithFlags;
+    stream_synchronize(Stream) -> Status = cuStreamSynchronize | hipStreamSynchronize;
+    stream_is_capturing(Stream, *mut c_int) -> Status = cuStreamIsCapturing | hipStreamIsCapturing;
+    stream_add_callback(Stream, StreamCallback, *mut c_void, c_uint) -> Status
         = cuStreamAddCallback | hipStreamAddCallback;
     exchange_capture_mode(*mut c_int) -> Status
         = cuThreadExchangeStreamCaptureMode | hipThreadExchangeStreamCaptureMode;
 
     event_create(*mut Handle, c_uint) -> Status = cuEventCreate | hipEventCreateWithFlags;
-    event_record(Handle, Handle) -> Status = cuEventRecord | hipEventRecord;
+    event_record(Handle, Stream) -> Status = cuEventRecord | hipEventRecord;
     event_query(Handle) -> Status = cuEventQuery | hipEventQuery;
     event_synchronize(Handle) -> Status = cuEventSynchronize | hipEventSynchronize;
     event_destroy(Handle) -> Status = cuEventDestroy_v2 | hipEventDestroy;
@@ -116,12 +137,12 @@ functions!(Api {
     module_function(*mut Handle, Handle, *const c_char) -> Status
         = cuModuleGetFunction | hipModuleGetFunction;
     launch(
-        Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle,
+        Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Stream,
         *mut *mut c_void, *mut *mut c_void
     ) -> Status = cuLaunchKernel | hipModuleLaunchKernel;
 } optional {
-    allocate_async(*mut Address, usize, Handle) -> Status = cuMemAllocAsync | hipMallocAsync;
-    free_async(Address, Handle) -> Status = cuMemFreeAsync | hipFreeAsync;
-    launch_host_function(Handle, HostFunction, *mut c_void) -> Status
+    allocate_async(*mut Address, usize, Stream) -> Status = cuMemAllocAsync | hipMallocAsync;
+    free_async(Address, Stream) -> Status = cuMemFreeAsync | hipFreeAsync;
+    launch_host_function(Stream, HostFunction, *mut c_void) -> Status
         = cuLaunchHostFunc | hipLaunchHostFunc;
 });

@@ -4,7 +4,7 @@ use std::{ffi::c_int, marker::PhantomData};
 
 use super::{
     api::{
-        Address, Api, CAPTURE_MODE_RELAXED, Handle, POINTER_BUFFER_ID, STREAM_NON_BLOCKING, Status,
+        Address, Api, CAPTURE_MODE_RELAXED, POINTER_BUFFER_ID, STREAM_NON_BLOCKING, Status, Stream,
     },
     driver::Driver,
     platform::ContextId,
@@ -28,7 +28,7 @@ pub struct Context {
     /// Whether memory can be freed in a stream's order.
     pub has_memory_pools: bool,
     /// For the library's own work. It waits for no other stream.
-    pub stream: Handle,
+    pub stream: Stream,
     /// The driver never gives an allocation's identity to another, so this one's tells whether
     /// the context has been reset or destroyed.
     sentinel: Address,
@@ -79,9 +79,9 @@ impl Context {
     }
 
     /// Whether `stream` records into a graph. The context is current.
-    pub fn is_capturing(&self, stream: Handle) -> Result<bool> {
+    pub fn is_capturing(&self, stream: Stream) -> Result<bool> {
         let mut state = 0;
-        // SAFETY: whoever set the stream vouched for it, and the pointer outlives the call.
+        // SAFETY: the stream's maker vouched for it, and the pointer outlives the call.
         self.driver.call("query the stream", |api| unsafe {
             (api.stream_is_capturing)(stream, &mut state)
         })?;
@@ -89,16 +89,16 @@ impl Context {
     }
 
     /// The context is current.
-    pub fn wait_for(&self, stream: Handle) -> Result<()> {
-        // SAFETY: the stream is ours, or whoever set it vouched for it.
+    pub fn wait_for(&self, stream: Stream) -> Result<()> {
+        // SAFETY: the stream's maker vouched for it.
         let wait = |api: &Api| unsafe { (api.stream_synchronize)(stream) };
         self.driver.call("finish the stream's work", wait)
     }
 }
 
 /// A stream that does not wait for the default one. A context is current.
-pub fn new_stream(driver: &Driver) -> Result<Handle> {
-    let mut stream = 0;
+pub fn new_stream(driver: &Driver) -> Result<Stream> {
+    let mut stream = Stream::DEFAULT;
     // SAFETY: the pointer outlives the call.
     driver.call("create a stream", |api| unsafe {
         (api.stream_create)(&mut stream, STREAM_NON_BLOCKING)

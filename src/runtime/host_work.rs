@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::{
-    api::{Handle, Status},
+    api::{Status, Stream},
     context::Context,
 };
 use crate::error::Result;
@@ -25,24 +25,21 @@ unsafe extern "C" fn run<F: Fn()>(work: *mut c_void) {
     }
 }
 
-unsafe extern "C" fn run_as_callback<F: Fn()>(_: Handle, _: Status, work: *mut c_void) {
+unsafe extern "C" fn run_as_callback<F: Fn()>(_: Stream, _: Status, work: *mut c_void) {
     // SAFETY: as for `run`.
     unsafe { run::<F>(work) }
 }
 
 /// Runs `work`, which neither panics nor calls the driver, once the stream has reached it.
-///
-/// # Safety
-/// The stream is of this context.
-pub unsafe fn enqueue<F: Fn() + Send + Sync + 'static>(
+pub fn enqueue<F: Fn() + Send + Sync + 'static>(
     context: &Context,
-    stream: Handle,
+    stream: Stream,
     work: F,
 ) -> Result<()> {
     let _current = context.enter()?;
     let is_in_graph = context.is_capturing(stream)?;
     let work = Box::into_raw(Box::new(Work { run: work, is_in_graph }));
-    // SAFETY: the caller vouches for the stream, and the box lives until its last call.
+    // SAFETY: the stream's maker vouched for it, and the box lives until its last call.
     let queued = context.driver.call("queue host work", |api| unsafe {
         match api.launch_host_function {
             Some(launch) => launch(stream, run::<F>, work.cast()),

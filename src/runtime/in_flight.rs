@@ -7,7 +7,7 @@
 use std::sync::{Arc, Mutex, atomic::Ordering::SeqCst};
 
 use super::{
-    api::{DEFAULT_STREAM, EVENT_DISABLE_TIMING, Handle, NOT_READY},
+    api::{EVENT_DISABLE_TIMING, Handle, NOT_READY, Stream},
     context::Context,
     memory::Allocation,
 };
@@ -29,11 +29,11 @@ struct Marker {
 impl Marker {
     fn record(
         context: &Arc<Context>,
-        stream: Handle,
+        stream: Stream,
         memory: Vec<Arc<Allocation>>,
     ) -> Result<Self> {
         let (driver, mut event) = (context.driver, 0);
-        // SAFETY: the pointer outlives the call, and whoever set the stream vouched for it.
+        // SAFETY: the pointer outlives the call, and the stream's maker vouched for it.
         let recorded = unsafe {
             driver
                 .call("create an event", |api| (api.event_create)(&mut event, EVENT_DISABLE_TIMING))
@@ -91,8 +91,8 @@ impl InFlight {
     }
 
     /// Holds `tables` for the work just queued on `stream`.
-    pub fn hold_tables(&self, stream: Handle, tables: &[&Arc<Allocation>]) -> Result<()> {
-        if stream != DEFAULT_STREAM {
+    pub fn hold_tables(&self, stream: Stream, tables: &[&Arc<Allocation>]) -> Result<()> {
+        if stream != Stream::DEFAULT {
             return self.hold(stream, tables.iter().copied().cloned().collect());
         }
         // Most launches use the tables of the last, and so need not take the lock.
@@ -121,7 +121,7 @@ impl InFlight {
     }
 
     /// Holds `memory` for the work just queued on `stream`, with an event of its own.
-    pub fn hold(&self, stream: Handle, memory: Vec<Arc<Allocation>>) -> Result<()> {
+    pub fn hold(&self, stream: Stream, memory: Vec<Arc<Allocation>>) -> Result<()> {
         let marker = Arc::new(Marker::record(&self.context, stream, memory)?);
         let mut launches = lock(&self.launches);
         launches.markers.push(marker);

@@ -13,7 +13,7 @@ use std::sync::{
 };
 
 use super::{
-    api::{Address, Handle, OUT_OF_MEMORY},
+    api::{Address, OUT_OF_MEMORY, Stream},
     context::{Context, new_stream},
     vendor::Vendor,
 };
@@ -39,7 +39,7 @@ pub struct Block {
 pub struct Heap {
     context: Arc<Context>,
     /// Nothing but allocations and frees is ever queued here.
-    idle_stream: Mutex<Option<Handle>>,
+    idle_stream: Mutex<Option<Stream>>,
     /// The oldest first.
     spares: Mutex<Vec<Block>>,
     quarantine: Mutex<Vec<Block>>,
@@ -52,7 +52,7 @@ impl Heap {
     }
 
     /// Creating it would add a tenth to a first call, and on CUDA a few small draws never need it.
-    fn idle_stream(&self) -> Result<Handle> {
+    fn idle_stream(&self) -> Result<Stream> {
         let mut stream = lock(&self.idle_stream);
         match *stream {
             Some(stream) => Ok(stream),

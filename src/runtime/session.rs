@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    api::{Address, Handle},
+    api::{Address, Handle, Stream},
     context::Context,
     driver::Driver,
     in_flight::InFlight,
@@ -51,7 +51,7 @@ pub struct Grid {
 pub struct Launch<'a> {
     pub function: Handle,
     pub grid: Grid,
-    pub stream: Handle,
+    pub stream: Stream,
     /// The memory of ours that the kernel reads.
     pub tables: &'a [&'a Arc<Allocation>],
 }
@@ -180,7 +180,7 @@ impl Session {
     }
 
     /// Keeps `buffer` until the fill just queued on `stream` has written it.
-    pub fn hold_output(&self, stream: Handle, buffer: &Arc<Allocation>) -> Result<()> {
+    pub fn hold_output(&self, stream: Stream, buffer: &Arc<Allocation>) -> Result<()> {
         let _current = self.enter()?;
         if self.is_capturing(stream)? {
             // The caller launches the graph, whenever it likes.

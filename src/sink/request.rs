@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
-
 /// The order of `n` points of `d` dimensions in a buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -26,16 +24,6 @@ pub struct Request {
 }
 
 impl Request {
-    /// The request that fills a buffer of `values` with whole points.
-    pub fn new(offset: u64, values: usize, dimensions: usize, layout: Layout) -> Result<Self> {
-        if !values.is_multiple_of(dimensions) {
-            return Err(Error::invalid(format!(
-                "a buffer of {values} values does not hold whole points of {dimensions} dimensions"
-            )));
-        }
-        Ok(Self { offset, points: values / dimensions, dimensions: 0..dimensions, layout })
-    }
-
     pub fn values(&self) -> usize {
         self.points * self.dimensions.len()
     }

@@ -12,11 +12,11 @@ const RUN: usize = 256;
 #[doc(hidden)]
 pub struct Sum {
     /// The sum, rounded.
-    high: f64,
+    pub(crate) high: f64,
     /// What the rounding left out.
-    low: f64,
+    pub(crate) low: f64,
     /// The sum of the absolute values.
-    magnitude: f64,
+    pub(crate) magnitude: f64,
 }
 
 /// Where an integrand gave NaN or an infinity.

@@ -13,9 +13,10 @@ use super::{
     plane::Plane,
 };
 use crate::{
+    cache::cached,
     constants::{SHIFT_ROW, VECTOR_ROW},
     error::{Error, ErrorKind, Result},
-    recent::Recent,
+    memo::Memo,
     recipe::{
         definition::Recipe,
         scramble::{Scramble, Scrambler},
@@ -32,11 +33,9 @@ pub struct Table {
     /// Each plane's rows before its vectors. They are all that `shift` and `owen` replicates own.
     keys: Vec<u32>,
     vectors: Arc<Vec<u32>>,
-    pub plain_name: Option<PlainName>,
+    /// Its copy on each GPU.
+    pub copies: Memo,
 }
-
-/// The first dimension, dimensions and width of an unscrambled part of the built-in table.
-pub type PlainName = (usize, usize, Width);
 
 impl Table {
     /// The table of a checked recipe.
@@ -46,14 +45,13 @@ impl Table {
             return Arc::new(Self::expand(recipe));
         }
         // Programs make many sequences of one shape, and those can share their vectors.
-        static SHARED: Recent<(PlainName, bool), Arc<Table>> = Recent::new();
-        let name = (recipe.first_dimension, recipe.dimensions, recipe.width);
         let owen = recipe.scramble == Scramble::Owen;
-        let Ok(shared) = SHARED.get_or_make::<Infallible>((name, owen), || {
+        let name = (recipe.first_dimension, recipe.dimensions, recipe.width, owen);
+        let Ok(shared) = cached::<_, Infallible>(name, || {
             let scramble = if owen { Scramble::Owen } else { Scramble::None };
             let table = Self::expand(&Recipe { scramble, ..recipe.clone() });
             let bytes = size_of_val(&table.keys[..]) + size_of_val(&table.vectors[..]);
-            Ok((Arc::new(Self { plain_name: (!owen).then_some(name), ..table }), bytes))
+            Ok((Arc::new(table), bytes))
         });
         if is_plain { shared } else { Arc::new(shared.rekeyed(recipe)) }
     }
@@ -63,7 +61,7 @@ impl Table {
         if recipe.scramble == Scramble::Lms {
             return Self::expand(recipe);
         }
-        Self { keys: keys(recipe), vectors: self.vectors.clone(), plain_name: None, ..*self }
+        Self { keys: keys(recipe), vectors: self.vectors.clone(), copies: Memo::default(), ..*self }
     }
 
     fn expand(recipe: &Recipe) -> Self {
@@ -80,7 +78,7 @@ impl Table {
             owen: scramble == Scramble::Owen,
             keys: keys(recipe),
             vectors: Arc::new(vectors),
-            plain_name: None,
+            copies: Memo::default(),
         }
     }
 
@@ -97,7 +95,7 @@ impl Table {
         let keys = planes::<VECTOR_ROW>(dimensions, width, VECTOR_ROW, |j, keys| {
             keys[SHIFT_ROW] = shifts[j]
         });
-        Self { keys, vectors: Arc::new(vectors), plain_name: None, ..*self }
+        Self { keys, vectors: Arc::new(vectors), copies: Memo::default(), ..*self }
     }
 
     /// Refuses a range that passes the last point.

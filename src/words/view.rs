@@ -9,13 +9,13 @@ use crate::runtime::api::Address;
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct DeviceView {
-    table: Address,
-    nodes: Address,
-    dimensions: u32,
-    bits: u32,
-    owen: u32,
+    pub(crate) table: Address,
+    pub(crate) nodes: Address,
+    pub(crate) dimensions: u32,
+    pub(crate) bits: u32,
+    pub(crate) owen: u32,
     /// The header calls it `reserved`.
-    version: u32,
+    pub(crate) version: u32,
 }
 
 /// Mirrors `QUASIRAND_VIEW_VERSION` in kernels/quasirand/view.h, which says what may change.

@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from quasirand import Sobol
+from quasirand import Brownian, MultivariateNormal, Sobol
 
 D = 6
 CASES = [
@@ -23,6 +23,12 @@ CASES = [
     ("sample", ("gamma(2.5, 1)",), {"dtype": "float32"}),
     ("sample", (["beta(2, 5)", "integers(-3, 3)", "normal"] * 2,), {"dtype": "float64"}),
     ("sample", ("categorical(1, 2, 3)",), {"dtype": "int8"}),
+    (
+        "sample",
+        (Brownian([0.1, 0.5, 2], "pca", covariance=[[2, 1], [1, 2]]),),
+        {"dtype": "float32"},
+    ),
+    ("sample", (MultivariateNormal(np.arange(D), np.eye(D) + 0.5),), {"dtype": "float64"}),
     ("raw", (), {"dtype": "uint8"}),
     ("raw", (), {"dtype": "uint32"}),
     ("brownian", (np.arange(1, D + 1) / 7,), {"dtype": "float32"}),
@@ -49,7 +55,7 @@ def assert_has_every_draw(owner):
     """`owner` has each of Sobol's draws with each of its parameters, and each has a case."""
     methods = inspect.getmembers(Sobol, inspect.isfunction)
     parameters = {name: set(inspect.signature(method).parameters) for name, method in methods}
-    draws = {name for name in parameters if name[0] != "_" and "offset" in parameters[name]}
+    draws = {name for name in parameters if name[0] != "_" and "n" in parameters[name]}
     assert draws == {case[0] for case in CASES}
     for name in draws:
         offered = inspect.signature(getattr(owner, name)).parameters

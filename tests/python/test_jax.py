@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -254,3 +255,21 @@ def test_only_served_platforms_are_lowered_to():
         assert "quasirand_draw" in traced.lower(lowering_platforms=(platform,)).as_text()
     with pytest.raises(NotImplementedError, match="not on tpu; draw outside jit"):
         traced.lower(lowering_platforms=("tpu",))
+
+
+def test_a_program_keeps_its_table_and_nothing_else_does():
+    """Each draw is evicted from the library's cache by the later ones."""
+
+    def logistic(scale):
+        return SimpleNamespace(ppf=lambda u: scale * np.log(u / (1 - u)))
+
+    first = logistic(1)
+    draw = jax.jit(lambda k: qj.sample(S, 4, first, offset=k)).lower(0).compile()
+    others = [logistic(2 + k) for k in range(80)]
+    for other in others:
+        qj.sample(S, 4, other, offset=0).block_until_ready()
+    references = [weakref.ref(other.ppf) for other in others]
+    del others, other
+    gc.collect()
+    assert sum(reference() is None for reference in references) >= 10
+    assert_same(draw(3), S.sample(4, first, offset=3, dtype="f4"))

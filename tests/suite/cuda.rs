@@ -81,10 +81,10 @@ fn most_of_the_card(_: &Backend) {
             cuda!(cuMemsetD32_v2(address, u32::MAX, points * 8));
             let gpu = on(Device::current_gpu().unwrap());
             // SAFETY: the memory is of the generator's context, and is read only after a wait.
-            unsafe { gpu.fill_pointer_at(0, draw, address as *mut f32, points * 8) }.unwrap();
+            unsafe { gpu.fill_pointer_at(0, &draw, address as *mut f32, points * 8) }.unwrap();
             for first in [0, points / 2, points - SAMPLE] {
                 let (mut expected, mut actual) = ([0f32; 8 * SAMPLE], [0f32; 8 * SAMPLE]);
-                on(Device::cpu()).fill_at(first as u64, draw, &mut expected).unwrap();
+                on(Device::cpu()).fill_at(first as u64, &draw, &mut expected).unwrap();
                 for (row, part) in actual.chunks_mut(SAMPLE).enumerate() {
                     let at = match layout {
                         Layout::PointMajor => first * 8 + row * SAMPLE,

@@ -24,9 +24,9 @@ fn fused<T: Real>(
 }
 
 /// Each coordinate and output has its own offset, so one that is wrong or misplaced shows.
-fn check<'a, T: Real>(
+fn check<T: Real>(
     device: &Device,
-    draw: impl Into<Draw<'a>>,
+    draw: impl Into<Draw>,
     (dimensions, width): (usize, Width),
     method: Method,
     outputs: usize,

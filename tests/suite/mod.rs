@@ -281,12 +281,13 @@ fn long_runs_wrap_for_the_c_libraries(backend: &Backend) {
         generator.fill_at(0, D::Raw, after).unwrap();
         let buffer = backend.device.is_gpu().then(|| backend.device.alloc::<u32>(12_000).unwrap());
         let target = match &buffer {
-            Some(buffer) => Target::Device(buffer.as_ptr().addr() as u64),
-            None => Target::Host(bytemuck::cast_slice_mut(&mut actual)),
+            // SAFETY: the memory is the device's, has room, and is read only after a wait.
+            Some(buffer) => unsafe {
+                Target::device_at(buffer.as_ptr().addr() as u64, 12_000, Dtype::U32)
+            },
+            None => Target::host(&mut actual),
         };
-        let request = generator.request(offset, 12_000).unwrap();
-        // SAFETY: the memory is the device's, has room, and is read only after a wait.
-        unsafe { generator.fill_request(&request, D::Raw.into(), Dtype::U32, target) }.unwrap();
+        generator.write_wrapping(offset, &D::Raw.into(), target).unwrap();
         assert!(buffer.map_or(actual, |buffer| buffer.to_vec().unwrap()) == expected);
     }
 }

@@ -22,15 +22,15 @@ fn check<T: Element + PartialEq>(device: &Device, sobol: &Sobol, draw: Draw, cal
         for (out, k) in expected.chunks_mut(len).zip(0..) {
             let alone =
                 Generator::new(&sobol.with_replicate(sobol.replicate() + k), &Device::cpu());
-            alone.unwrap().with_layout(layout).fill_at(offset, draw, out).unwrap();
+            alone.unwrap().with_layout(layout).fill_at(offset, &draw, out).unwrap();
         }
         let generator = Generator::new(sobol, device).unwrap().with_layout(layout);
         let generator = generator.with_replicates(count).unwrap();
-        generator.fill_at(offset, draw, &mut actual).unwrap();
+        generator.fill_at(offset, &draw, &mut actual).unwrap();
         assert!(actual == expected, "{sobol:?} {draw:?} {layout:?} {call:?}");
         if device.is_gpu() {
             let mut buffer = device.alloc::<T>(count * len).unwrap();
-            generator.fill_device_at(offset, draw, &mut buffer).unwrap();
+            generator.fill_device_at(offset, &draw, &mut buffer).unwrap();
             assert!(
                 buffer.to_vec().unwrap() == expected,
                 "{sobol:?} {layout:?} {call:?} on the GPU"
@@ -76,7 +76,7 @@ pub fn every_kind_of_draw(backend: &Backend) {
 pub fn of_a_digital_net(backend: &Backend) {
     let net =
         "# dnet\n2\n2\n4\n32\n2863311531 1431655765 4042322161 7\n4294967295 3 2147483649 65537\n";
-    let table = DirectionNumbers::from_bytes(net.as_bytes()).unwrap();
+    let table = net.parse::<DirectionNumbers>().unwrap();
     let builder = Sobol::builder(2).direction_numbers(&table).width(Width::Bits64);
     check::<u64>(
         &backend.device,

@@ -1,6 +1,6 @@
 //! The extensions for paths and correlated normals.
 
-use quasirand::{Brownian, Construction, MultivariateNormal, OwnedDraw, Real};
+use quasirand::{Brownian, Construction, Draw, MultivariateNormal, Real};
 
 use crate::{MAX_DIMENSIONS, Outcome, Problem, SobolGenerator, sobol::choose};
 
@@ -54,8 +54,7 @@ impl SobolGenerator {
                 Brownian::with_covariance(times, &Vec::from_iter(rows), construction)?
             }
         };
-        self.correlated =
-            Some(OwnedDraw::Paths(if increments { levels.increments() } else { levels }));
+        self.correlated = Some(Draw::from(if increments { levels.increments() } else { levels }));
         self.set_dimensions(dimensions)
     }
 
@@ -75,7 +74,7 @@ impl SobolGenerator {
             (doubles("mean", mean, count)?, doubles("covariance", covariance, count * count)?)
         };
         let normal = MultivariateNormal::new(mean, &Vec::from_iter(covariance.chunks(count)))?;
-        self.correlated = Some(OwnedDraw::Correlated(normal));
+        self.correlated = Some(Draw::from(normal));
         self.set_dimensions(size)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use quasirand::{Marginals, OwnedDraw, bf16, f16};
+use quasirand::{Marginals, bf16, f16};
 
 use crate::{
     failure::{Outcome, Problem},
@@ -26,12 +26,11 @@ impl SobolGenerator {
         }
         // SAFETY: the caller vouches for the string.
         let marginals: Marginals = unsafe { CStr::from_ptr(text) }.to_string_lossy().parse()?;
-        let draw = OwnedDraw::Marginals(marginals);
         macro_rules! by_number {
             ($($number:literal => $type:ty),*) => {
                 match dtype {
                     // SAFETY: the caller vouches for `out`.
-                    $($number => unsafe { self.generate(out.cast::<$type>(), len, draw) },)*
+                    $($number => unsafe { self.generate(out.cast::<$type>(), len, marginals) },)*
                     _ => Err(Problem::Range.because(format!("{dtype} is no type"))),
                 }
             };

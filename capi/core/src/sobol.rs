@@ -3,8 +3,8 @@
 use std::{ffi::c_void, num::NonZero};
 
 use quasirand::{
-    Device, DeviceView, Distribution, Dtype, Element, Generator, Layout, OwnedDraw, Scramble,
-    Sobol, Target, VendorDistribution, Width,
+    Device, DeviceView, Distribution, Draw, Dtype, Element, Generator, Layout, Scramble, Sobol,
+    Stream, Target, VendorDistribution, Width,
 };
 
 use crate::{Abi, MAX_DIMENSIONS, Outcome, Problem, check_poisson, check_room};
@@ -43,14 +43,14 @@ pub struct SobolGenerator {
     scramble: Option<(Scramble, u64, u64)>,
     dimensions: usize,
     layout: Layout,
-    stream: *mut c_void,
+    stream: Stream,
     offset: u64,
     position: u64,
     device: Device,
     /// Made from the settings above when first needed.
     generator: Option<Generator>,
     /// The paths or the multivariate normal that were last set.
-    pub(crate) correlated: Option<OwnedDraw>,
+    pub(crate) correlated: Option<Draw>,
 }
 
 /// The caller's host buffer, on its way to the stream's thread.
@@ -81,7 +81,7 @@ impl SobolGenerator {
             scramble: (!scrambled).then_some((Scramble::None, 0, 0)),
             dimensions: 1,
             layout: Layout::DimensionMajor,
-            stream: std::ptr::null_mut(),
+            stream: Stream::DEFAULT,
             offset: 0,
             position: 0,
             device: if memory == Memory::Device {
@@ -141,7 +141,8 @@ impl SobolGenerator {
     /// # Safety
     /// The stream is null, or of the context that is current at each later call.
     pub unsafe fn set_stream(&mut self, stream: *mut c_void) -> Outcome {
-        self.stream = stream;
+        // SAFETY: the caller vouches for the stream.
+        self.stream = unsafe { Stream::new(stream.addr()) };
         Ok(())
     }
 
@@ -192,7 +193,7 @@ impl SobolGenerator {
             (self.device, self.generator) =
                 (Device::current_gpu_preferring(self.abi.vendor)?, None);
         }
-        let mut generator = match &self.generator {
+        let generator = match &self.generator {
             Some(generator) => generator.clone(),
             None => {
                 check_room(2048 * self.dimensions)?;
@@ -206,9 +207,7 @@ impl SobolGenerator {
                 self.generator.insert(Generator::new(&sobol, &self.device)?).clone()
             }
         };
-        // SAFETY: the caller of `set_stream` vouched for it.
-        unsafe { generator.set_stream(self.stream) };
-        Ok(generator.with_layout(self.layout))
+        Ok(generator.with_stream(self.stream).with_layout(self.layout))
     }
 
     /// Writes `len` values and moves on.
@@ -219,7 +218,7 @@ impl SobolGenerator {
         &mut self,
         out: *mut T,
         len: usize,
-        draw: impl Into<OwnedDraw>,
+        draw: impl Into<Draw>,
     ) -> Outcome {
         let (dimensions, offset) = (self.dimensions, self.position);
         if !len.is_multiple_of(dimensions) {
@@ -237,36 +236,28 @@ impl SobolGenerator {
         let is_on_device = self.memory == Memory::Device;
         let gpu =
             (self.memory == Memory::Host).then(|| Device::of_stream(self.abi.vendor, self.stream));
-        // SAFETY: the caller vouches for `out`, and the caller of `set_stream` did for the stream.
-        unsafe {
-            let fill = move |generator: &Generator, draw: &OwnedDraw| {
-                let out = out.pointer();
-                let target = match is_on_device {
-                    true => Target::Device(out.addr() as u64),
-                    false => {
-                        let values = std::slice::from_raw_parts_mut(out, len);
-                        Target::Host(bytemuck::cast_slice_mut(values))
-                    }
-                };
-                generator.fill_request(
-                    &generator.request(offset, len)?,
-                    draw.draw(),
-                    Dtype::of::<T>(),
-                    target,
-                )
+        let fill = move |generator: &Generator, draw: &Draw| {
+            let (out, dtype) = (out.pointer(), Dtype::of::<T>());
+            // SAFETY: the caller vouches for `out`.
+            let target = unsafe {
+                match is_on_device {
+                    true => Target::device_at(out.addr() as u64, len, dtype),
+                    false => Target::host_at(out.cast(), len, dtype),
+                }
             };
-            match gpu.flatten() {
-                None => fill(&generator, &draw)?,
-                // Programs that never use a stream read their values without waiting for one.
-                Some(gpu) if self.stream.is_null() => {
-                    gpu.wait_for_stream(self.stream)?;
-                    fill(&generator, &draw)?;
-                }
-                Some(gpu) => {
-                    // A fill of the host that passes these checks cannot fail.
-                    generator.prepare::<T>(draw.draw())?;
-                    gpu.enqueue(self.stream, move || drop(fill(&generator, &draw)))?;
-                }
+            generator.write_wrapping(offset, draw, target)
+        };
+        match gpu.flatten() {
+            None => fill(&generator, &draw)?,
+            // Programs that never use a stream read their values without waiting for one.
+            Some(gpu) if self.stream == Stream::DEFAULT => {
+                gpu.wait_for_stream(self.stream)?;
+                fill(&generator, &draw)?;
+            }
+            Some(gpu) => {
+                // A fill of the host that passes these checks cannot fail.
+                generator.prepare::<T>(&draw)?;
+                gpu.enqueue(self.stream, move || drop(fill(&generator, &draw)))?;
             }
         }
         self.position = offset.wrapping_add((len / dimensions) as u64);

@@ -1,7 +1,7 @@
 //! Draws inside programs that XLA has compiled, for `quasirand.jax`. They run without Python.
 //!
-//! A program holds only a plan's key. It may run at any later time, and nothing tells us when it
-//! is gone, so plans stay until the process ends.
+//! A program holds only a draw's key, which is a hash of its contents. Python keeps the draw alive
+//! beside the program, and the handler finds it here by that key.
 
 mod api;
 mod handler;
@@ -9,26 +9,27 @@ mod subnormals;
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
 use pyo3::prelude::*;
-use quasirand::{Dtype, Generator, OwnedDraw, Sobol};
+use quasirand::{Dtype, Generator, Sobol, Stream};
 
 use crate::{
-    Device, Sequence, choose,
-    draw::{DTYPES, Draw},
-    fill::{Out, fill, replicated},
+    Device, Sequence,
+    draw::Draw,
+    fill::{Out, replicated},
+    signals::detach,
 };
 use handler::{Call, Failure, Offset, handle};
 
-static PLANS: Mutex<BTreeMap<Vec<u8>, Arc<Plan>>> = Mutex::new(BTreeMap::new());
+static LIVING: Mutex<BTreeMap<Vec<u8>, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
 
 /// All of a draw but its offset and its length.
-struct Plan {
+struct Compiled {
     sobol: Sobol,
     /// It holds its tables, since to build one again could call Python.
-    draw: OwnedDraw,
+    draw: quasirand::Draw,
     dtype: Dtype,
     cpu: quasirand::Device,
     replicates: Option<usize>,
@@ -36,27 +37,45 @@ struct Plan {
     generators: Mutex<BTreeMap<String, Generator>>,
 }
 
-/// Keeps a plan for the programs that name `key`.
-#[pyfunction]
-pub fn xla_keep(
+/// While it lives, programs that name its key can run.
+#[pyclass(frozen)]
+pub struct XlaDraw {
+    #[pyo3(get)]
     key: String,
-    sequence: &Sequence,
-    draw: &Draw,
-    dtype: &str,
-    cpu: &Device,
-    replicates: Option<usize>,
-) -> crate::Result {
-    let (sobol, dtype) = (sequence.0.clone(), choose("dtype", dtype, &DTYPES)?);
-    let plan = Plan {
-        draw: draw.0.keeping_tables(dtype, sobol.width(), sobol.dimensions())?,
-        sobol,
-        dtype,
-        cpu: cpu.0.clone(),
-        replicates,
-        generators: Mutex::default(),
-    };
-    lock(&PLANS).entry(key.into_bytes()).or_insert(Arc::new(plan));
-    Ok(())
+    /// The memory that it holds.
+    #[pyo3(get)]
+    bytes: usize,
+    _compiled: Arc<Compiled>,
+}
+
+#[pymethods]
+impl XlaDraw {
+    /// `name` stands for the sequence, the threads and the replicates.
+    #[new]
+    fn new(
+        py: Python,
+        name: &str,
+        sequence: &Sequence,
+        draw: &Draw,
+        dtype: &str,
+        cpu: &Device,
+        replicates: Option<usize>,
+    ) -> crate::Result<Self> {
+        let (sobol, dtype, draw) =
+            (sequence.0.clone(), draw.dtype_named(dtype)?, draw.draw.clone());
+        let (fingerprint, tables) = detach(py, || draw.fingerprint(dtype, &sobol))?;
+        // A dimension has a direction vector for each bit.
+        let bytes = tables + sobol.dimensions() * (sobol.width().bits() as usize).pow(2) / 8;
+        let (key, mut living) = (format!("{name}-{fingerprint:x}"), lock(&LIVING));
+        living.retain(|_, compiled| compiled.strong_count() > 0);
+        let entry = living.entry(key.clone().into_bytes()).or_default();
+        let (cpu, generators) = (cpu.0.clone(), Mutex::default());
+        let compiled = entry.upgrade().unwrap_or_else(|| {
+            Arc::new(Compiled { sobol, draw, dtype, cpu, replicates, generators })
+        });
+        *entry = Arc::downgrade(&compiled);
+        Ok(Self { key, bytes, _compiled: compiled })
+    }
 }
 
 /// The addresses of the handlers for the CPU and for GPUs.
@@ -72,7 +91,10 @@ pub fn xla_handlers(py: Python) -> crate::Result<(usize, usize)> {
 /// The call's memory and stream are XLA's, and its result has the type of the plan that it names.
 unsafe fn run(call: &Call) -> Result<(), Failure> {
     let unknown = "this draw was traced in another process; trace its function in this one first";
-    let plan = lock(&PLANS).get(call.key).cloned().ok_or_else(|| Failure::invalid(unknown))?;
+    let plan = lock(&LIVING)
+        .get(call.key)
+        .and_then(Weak::upgrade)
+        .ok_or_else(|| Failure::invalid(unknown))?;
     if call.draws == 0 || call.len == 0 {
         return Ok(());
     }
@@ -83,7 +105,7 @@ unsafe fn run(call: &Call) -> Result<(), Failure> {
         // A kernel takes its offset from the host, so we wait for the work that computes it.
         // SAFETY: the stream and the offsets are on this GPU, and `offsets` is as long as they are.
         unsafe {
-            gpu.wait_for_stream(std::ptr::without_provenance_mut(stream))?;
+            gpu.wait_for_stream(Stream::new(stream))?;
             gpu.download(call.offsets as u64, bytemuck::cast_slice_mut(&mut offsets))?;
         }
         gpu
@@ -105,13 +127,14 @@ unsafe fn run(call: &Call) -> Result<(), Failure> {
             )));
         }
         let out = Out(call.out + k * len * plan.dtype.size(), len, false, call.stream);
-        let draw = plan.draw.draw();
-        fill(generator.clone(), offset, draw, plan.dtype, out)?;
+        // SAFETY: the caller vouches for the result and the stream.
+        let (generator, target) = unsafe { out.bind(generator.clone(), plan.dtype) };
+        generator.write_at(offset.into(), &plan.draw, target)?;
     }
     Ok(())
 }
 
-impl Plan {
+impl Compiled {
     fn generator(&self, device: &quasirand::Device) -> quasirand::Result<Generator> {
         let name = device.to_string();
         if let Some(generator) = lock(&self.generators).get(&name) {

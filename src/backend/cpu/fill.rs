@@ -7,15 +7,23 @@ use super::{
     walk,
 };
 use crate::{
-    backend::interface::Job, error::Result, interrupt, sink::request::Request, threads,
+    backend::interface::Job,
+    error::Result,
+    interrupt,
+    sink::request::{Layout, Request},
+    threads,
     words::table::Table,
 };
 
 pub fn fill(cpu: Cpu, table: &Table, job: Job, out: &mut [u8]) -> Result<()> {
     let mapper = Mapper::new(cpu.level, job.map, job.format, out.len());
-    let fill_piece = |piece: &Request, out: &mut [u8]| match job.map.columns() {
-        Some(list) => columns::fill(cpu.level, table, job, &list.maps, piece, out),
-        None => walk::fill(table, piece, &mapper, out),
+    let fill_piece = |piece: &Request, out: &mut [u8]| {
+        let has_whole_points = piece.layout == Layout::PointMajor && table.dimensions > 1;
+        let is_direct = has_whole_points && job.map.suits_whole_points();
+        match (!is_direct).then(|| job.map.columns()).flatten() {
+            Some(list) => columns::fill(cpu.level, table, job, &list.maps, piece, out),
+            None => walk::fill(table, piece, &mapper, out),
+        }
     };
     if job.request.values() <= VALUES_PER_THREAD {
         fill_piece(job.request, out);

@@ -1,14 +1,17 @@
-//! One GPU context as the back end uses it: a runtime session, with our kernels and tables.
+//! One GPU context as the back end uses it: a runtime session, with our kernels.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
-use arc_swap::{ArcSwapOption, Guard};
+use arc_swap::ArcSwapOption;
 
 use super::{
-    device_plan::{DevicePlan, PlanArrays, PlanKey},
+    device_plan::{DevicePlan, PlanArrays},
     fill_kernel::FillKernel,
     source::Kernel,
     staged::COPY_BYTES,
@@ -17,8 +20,8 @@ use crate::{
     combine::plan::Plan,
     error::Result,
     lock::lock,
+    map::device_map::Lookup,
     math::normal::NODES,
-    recent::Recent,
     recipe::scramble::Scramble,
     runtime::{
         api::{Address, Handle},
@@ -28,28 +31,18 @@ use crate::{
         session::Session,
         vendor::Vendor,
     },
-    words::table::{PlainName, Table},
+    words::table::Table,
 };
 
 pub struct Card {
     pub session: Session,
+    /// Tables know their copies by this. A context that has been reset gets a new one.
+    number: u64,
     nodes: OnceLock<Arc<Allocation>>,
     functions: Mutex<HashMap<Kernel, Handle>>,
-    plain_tables: Recent<PlainName, Arc<Allocation>>,
-    plans: Recent<(Kernel, PlanKey), DevicePlan>,
-    uploads: Recent<Arc<Vec<u64>>, Arc<Allocation>>,
     /// The next fill is usually the same, and finding it in the above would add a tenth to the
     /// time of a launch.
-    last_fill: ArcSwapOption<LoadedFill>,
-}
-
-/// A fill's kernel that is loaded, with its map's table uploaded.
-pub struct LoadedFill {
-    pub kernel: FillKernel,
-    replicated: Option<Scramble>,
-    pub function: Handle,
-    /// The table on the host, and its copy.
-    pub lookup: Option<(Arc<Vec<u64>>, Arc<Allocation>)>,
+    last_fill: ArcSwapOption<((FillKernel, Option<Scramble>), Handle)>,
 }
 
 impl Card {
@@ -73,6 +66,7 @@ impl Card {
 
     pub fn of(driver: &'static Driver, context: ContextId) -> Result<Arc<Self>> {
         static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
+        static COUNT: AtomicU64 = AtomicU64::new(0);
         let mut cards = lock(&CARDS);
         let is_it = |card: &Arc<Self>| {
             card.session.driver.vendor == driver.vendor && card.session.id == context
@@ -87,9 +81,7 @@ impl Card {
             session: Session::open(driver, context)?,
             nodes: OnceLock::new(),
             functions: Mutex::default(),
-            plain_tables: Recent::new(),
-            plans: Recent::new(),
-            uploads: Recent::new(),
+            number: COUNT.fetch_add(1, Relaxed),
             last_fill: ArcSwapOption::empty(),
         };
         Ok(cards.push_mut(Arc::new(card)).clone())
@@ -117,56 +109,45 @@ impl Card {
         Ok(function)
     }
 
-    /// Loads a fill's kernel, and uploads its map's table. The result is never `None`.
-    pub fn load_fill(
+    pub fn fill_function(
         &self,
         kernel: FillKernel,
         replicated: Option<Scramble>,
-        words: Option<&Arc<Vec<u64>>>,
-    ) -> Result<Guard<Option<Arc<LoadedFill>>>> {
-        let is_same = |loaded: &Arc<LoadedFill>| {
-            (&loaded.kernel, loaded.replicated) == (&kernel, replicated)
-                && loaded.lookup.as_ref().map(|lookup| &lookup.0) == words
-        };
-        let last = self.last_fill.load();
-        if last.as_ref().is_some_and(is_same) {
-            return Ok(last);
+    ) -> Result<Handle> {
+        if let Some(last) = &*self.last_fill.load()
+            && last.0 == (kernel, replicated)
+        {
+            return Ok(last.1);
         }
         let function = self.function(&Kernel::Fill(kernel).replicated(replicated))?;
-        let upload = |words: &Arc<_>| self.upload_shared(words).map(|copy| (words.clone(), copy));
-        let lookup = words.map(upload).transpose()?;
-        let loaded = Some(Arc::new(LoadedFill { kernel, replicated, function, lookup }));
-        self.last_fill.store(loaded.clone());
-        Ok(Guard::from_inner(loaded))
+        self.last_fill.store(Some(Arc::new(((kernel, replicated), function))));
+        Ok(function)
     }
 
-    /// A copy of a map's table, which equal ones share while it is among the recent.
-    pub fn upload_shared(&self, words: &Arc<Vec<u64>>) -> Result<Arc<Allocation>> {
-        self.uploads.get_or_make(words.clone(), || {
-            let mut bytes = bytemuck::cast_slice(words).to_vec();
+    /// A copy on this card, which lives as long as the table.
+    pub fn upload_lookup(&self, table: &Lookup) -> Result<Arc<Allocation>> {
+        table.copies.get_or_make(self.number, || {
+            let mut bytes = bytemuck::cast_slice(&table.words).to_vec();
             bytes.resize(bytes.len().next_multiple_of(COPY_BYTES), 0);
-            Ok((self.session.upload(&bytes)?, bytes.len()))
+            self.session.upload(&bytes)
         })
     }
 
-    /// Likewise, for a plan as `kernel` reads it.
+    /// Likewise, for a plan as the kernel `function` reads it.
     pub fn upload_plan(
         &self,
-        plan: &Arc<Plan>,
-        kernel: &Kernel,
+        plan: &Plan,
+        function: Handle,
         lay_out: impl FnOnce() -> PlanArrays,
     ) -> Result<DevicePlan> {
-        self.plans.get_or_make((kernel.clone(), PlanKey(plan.clone())), || {
-            let copy = DevicePlan::new(&self.session, lay_out())?;
-            let bytes = copy.memory.bytes();
-            Ok((copy, bytes))
-        })
+        plan.copies
+            .get_or_make((self.number, function), || DevicePlan::new(&self.session, lay_out()))
     }
 
-    /// Generators of the same plain sequence share one copy.
+    /// Likewise, for a sequence's table.
     pub fn upload_table(&self, table: &Table) -> Result<Arc<Allocation>> {
-        let upload = || self.session.upload(bytemuck::cast_slice(&table.rows()));
-        let Some(name) = table.plain_name else { return upload() };
-        self.plain_tables.get_or_make(name, || upload().map(|copy| (copy.clone(), copy.bytes())))
+        table
+            .copies
+            .get_or_make(self.number, || self.session.upload(bytemuck::cast_slice(&table.rows())))
     }
 }

@@ -7,13 +7,14 @@ use super::{
     device_table::DeviceTable,
     download::{Download, Launcher},
     fill::Fill,
+    integrate::FusedKernel,
     paths::Paths,
 };
 use crate::{
-    backend::interface::{Backend, Job, LoadedTable},
+    backend::interface::{Backend, Fused, Integrand, Job, LoadedTable, Stages},
     error::{Error, Result},
     recipe::{definition::Recipe, replicates::Replicates, scramble::Scramble},
-    runtime::api::{Address, Handle},
+    runtime::api::{Address, Stream},
     words::{table::Table, view::DeviceView},
 };
 
@@ -51,8 +52,8 @@ struct GpuSequence {
 }
 
 impl GpuSequence {
-    fn table_for(&self, job: Job) -> Result<&DeviceTable> {
-        let lms = job.replicates.filter(|replicates| replicates.recipe.scramble == Scramble::Lms);
+    fn table_for(&self, replicates: Option<Replicates>) -> Result<&DeviceTable> {
+        let lms = replicates.filter(|replicates| replicates.recipe.scramble == Scramble::Lms);
         let Some(Replicates { recipe, .. }) = lms else { return Ok(&self.table) };
         if let Some(table) = self.plain_table.get() {
             return Ok(table);
@@ -65,14 +66,14 @@ impl GpuSequence {
     /// Prepares the job's kernel, and runs `work` with the context current.
     ///
     /// # Safety
-    /// `work` launches only into aligned memory for its job, on streams of this context.
+    /// `work` launches only into aligned memory for its job.
     unsafe fn with_kernel(
         &self,
         job: Job,
         work: impl FnOnce(Launcher) -> Result<()>,
     ) -> Result<()> {
         let _current = self.table.card.session.enter()?;
-        let table = self.table_for(job)?;
+        let table = self.table_for(job.replicates)?;
         let Some(plan) = job.combine else {
             let fill = Fill::prepare(table, job)?;
             // SAFETY: the caller vouches for each launch.
@@ -100,9 +101,20 @@ impl LoadedTable for GpuSequence {
         }
     }
 
-    unsafe fn fill_device(&self, job: Job, out: Address, stream: Handle) -> Result<()> {
-        // SAFETY: the caller vouches for `out` and `stream`.
+    unsafe fn fill_device(&self, job: Job, out: Address, stream: Stream) -> Result<()> {
+        // SAFETY: the caller vouches for `out`.
         unsafe { self.with_kernel(job, |launch| launch(job, out, stream)) }
+    }
+
+    unsafe fn fuse(
+        &self,
+        integrand: Integrand,
+        stages: &Stages,
+        replicates: Replicates,
+    ) -> Result<Box<dyn Fused>> {
+        let table = self.table_for(Some(replicates))?;
+        // SAFETY: the caller vouches for the source.
+        Ok(Box::new(unsafe { FusedKernel::new(table, integrand, stages, replicates)? }))
     }
 
     fn lend_view(&self) -> Result<DeviceView> {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use super::arguments::PlanView;
 use crate::{
-    combine::plan::Plan,
     constants::NODES_F32,
     element::Dtype,
     error::Result,
     map::format::Format,
-    runtime::{api::Address, memory::Allocation, session::Session},
+    runtime::{memory::Allocation, session::Session},
 };
 
 /// The shared memory that every card gives a block, less some for padding between arrays.
@@ -22,28 +22,11 @@ pub struct PlanArrays {
     pub counts: [u32; 4],
 }
 
-/// That struct.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct PlanView {
-    arrays: [Address; 5],
-    counts: [u32; 4],
-}
-
 #[derive(Clone)]
 pub struct DevicePlan {
     pub view: PlanView,
     /// The memory behind the view, which each launch must hold.
     pub memory: Arc<Allocation>,
-}
-
-/// A plan as a cache's key. The same one is known at once, and an equal one by its contents.
-pub struct PlanKey(pub Arc<Plan>);
-
-impl PartialEq for PlanKey {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
-    }
 }
 
 impl DevicePlan {

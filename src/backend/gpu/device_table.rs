@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::card::Card;
+use super::{arguments::SequenceSource, card::Card};
 use crate::{
     error::Result,
     recipe::replicates::Replicates,
@@ -10,21 +10,12 @@ use crate::{
     words::{table::Table, view::DeviceView},
 };
 
+#[derive(Clone)]
 pub struct DeviceTable {
     pub card: Arc<Card>,
     pub host: Arc<Table>,
     /// Each launch must hold this.
     pub rows: Arc<Allocation>,
-}
-
-/// Mirrors `SequenceSource` in kernels/words/sequence.h.
-#[repr(C)]
-pub struct SequenceSource {
-    view: DeviceView,
-    seed: u64,
-    first_replicate: u64,
-    replicates: u32,
-    first_dimension: u32,
 }
 
 impl DeviceTable {

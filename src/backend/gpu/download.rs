@@ -5,14 +5,14 @@ use crate::{
     error::Result,
     interrupt,
     runtime::{
-        api::{Address, Handle},
+        api::{Address, Stream},
         session::{STAGING_BYTES, Session},
     },
     sink::request::Layout,
 };
 
 /// Queues a job, at an address and on a stream that its caller vouches for.
-pub type Launcher<'a> = &'a dyn Fn(Job, Address, Handle) -> Result<()>;
+pub type Launcher<'a> = &'a dyn Fn(Job, Address, Stream) -> Result<()>;
 
 pub struct Download<'a> {
     pub session: &'a Session,

@@ -40,7 +40,7 @@ impl FillKernel {
             Layout::DimensionMajor => owen && lookup.bytes() <= MOST_STAGED_BYTES,
         };
         let room = if are_pieces { STAGED_PIECES_BYTES } else { MOST_STAGED_BYTES };
-        let staging = map.lookup.as_deref().filter(gains).map(|lookup| Staging::new(lookup, room));
+        let staging = map.lookup.filter(gains).map(|lookup| Staging::new(lookup, room));
         let staging = Staging { is_padded: are_pieces && size == 8, ..staging.unwrap_or_default() };
         Self { layout, format, function: map.function, listed: Kinds::default(), owen, staging }
     }

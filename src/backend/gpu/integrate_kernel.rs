@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{device_plan::SHARED_BYTES, path_kernel::Walk, staged::Staging};
+use super::{arguments, device_plan::SHARED_BYTES, path_kernel::Walk, staged::Staging};
 use crate::{
     combine::plan::Plan,
     error::{Error, Result},
@@ -46,7 +46,7 @@ impl Tile {
         let listed = map.columns().map(|list| list.kinds).unwrap_or_default();
         let map = map.on_device();
         // 8-byte words may fill shared memory by themselves, and their tables are too large for it.
-        let lookup = map.lookup.as_ref().filter(|_| !format.wide);
+        let lookup = map.lookup.filter(|_| !format.wide);
         let staging = lookup.map(|lookup| Staging::new(lookup, STAGING_ROOM));
         let staging = staging.filter(|staging| staging.is_whole).unwrap_or_default();
         Self::Mapped { format, owen, function: map.function, listed, staging }
@@ -84,6 +84,11 @@ impl Tile {
             Self::Mapped { .. } => THREADS,
             Self::Paths { walk, .. } => walk.threads(),
         }
+    }
+
+    /// The words that kernels/sink/rows.h keeps of a dimension's vectors. A walk needs no lower parts.
+    pub fn vector_words(&self) -> usize {
+        64 + if matches!(self, Self::Mapped { .. }) { THREADS } else { 0 }
     }
 
     /// What it copies of a map's table to shared memory.
@@ -167,16 +172,29 @@ impl IntegrateKernel {
         macros.extend([
             ("BLOCK_THREADS", self.tile.threads().to_string()),
             ("LOG_TILE", self.tile.points().ilog2().to_string()),
+            ("VECTOR_WORDS", self.tile.vector_words().to_string()),
             ("DIMENSIONS", self.dimensions.to_string()),
             ("OUTPUTS", self.outputs.unwrap_or(1).to_string()),
         ]);
-        let mut files = vec![kernel_file!("map/map.h"), kernel_file!("sink/point.h")];
+        let mut files = vec![
+            kernel_file!("map/map.h"),
+            kernel_file!("words/scramble.h"),
+            kernel_file!("words/sequence.h"),
+            kernel_file!("sink/point.h"),
+            kernel_file!("sink/rows.h"),
+        ];
         files.extend(self.tile.files());
         files.extend([kernel_file!("sink/sum.h"), kernel_file!("sink/integrate.cu")]);
 
         let mut text = String::new();
         text.extend(macros.iter().map(|(name, value)| format!("#define {name} {value}\n")));
-        text += &in_namespace(&files.concat());
+        let layouts = match self.tile {
+            _ if !cfg!(debug_assertions) => String::new(),
+            Tile::Mapped { .. } => arguments::mapped_integral_layouts(),
+            Tile::Paths { .. } => arguments::path_integral_layouts(),
+        };
+        text += &in_namespace(&(files.concat() + &layouts));
+        text += "#undef REPLICATED\n";
         text.extend(macros.iter().map(|(name, _)| format!("#undef {name}\n")));
         text + "using quasirand::detail::integral::Point;\ntypedef quasirand::detail::integral::Real real;\n"
     }

@@ -1,17 +1,18 @@
 //! The CUDA and HIP back ends: one kernel source and one launch plan, over either driver.
 
+mod arguments;
 pub mod card;
 mod device;
+mod device_map;
 mod device_plan;
 mod device_table;
 mod download;
 mod fill;
 mod fill_kernel;
-pub mod integrate;
+mod integrate;
 mod integrate_kernel;
 mod path_kernel;
 mod paths;
-mod replicates;
 mod row_kernel;
 pub mod source;
 mod staged;

@@ -1,20 +1,15 @@
 //! The launch that fills a buffer with paths, in one pass.
 
-use std::sync::Arc;
-
 use super::{
-    device_plan::{DevicePlan, PlanView},
-    device_table::{DeviceTable, SequenceSource},
-    path_kernel::PathKernel,
-    row_kernel::RowKernel,
-    source::Kernel,
+    arguments::PathJob, device_plan::DevicePlan, device_table::DeviceTable,
+    path_kernel::PathKernel, row_kernel::RowKernel, source::Kernel,
 };
 use crate::{
     backend::interface::Job,
     combine::plan::Plan,
     error::Result,
     runtime::{
-        api::{Address, Handle},
+        api::{Address, Handle, Stream},
         session::{Grid, Launch},
     },
     sink::request::Layout,
@@ -24,18 +19,6 @@ use crate::{
 const MOST_TILES_PER_BLOCK: u64 = 32;
 /// It takes fewer until there are this many blocks for each multiprocessor.
 const BLOCKS_PER_MULTIPROCESSOR: u64 = 16;
-
-/// Mirrors `Job` in kernels/sink/paths.cu and path_rows.cu.
-#[repr(C)]
-struct PathJob {
-    source: SequenceSource,
-    plan: PlanView,
-    out: Address,
-    offset: u64,
-    points: u64,
-    first_block: u64,
-    tiles_per_block: u64,
-}
 
 /// Paths whose kernel is loaded, and whose plan is uploaded.
 pub struct Paths<'a> {
@@ -56,40 +39,40 @@ struct Shape {
 }
 
 impl<'a> Paths<'a> {
-    pub fn prepare(table: &'a DeviceTable, plan: &Arc<Plan>, job: Job) -> Result<Self> {
+    pub fn prepare(table: &'a DeviceTable, plan: &Plan, job: Job) -> Result<Self> {
         let (card, owen, layout) = (&table.card, table.host.owen, job.request.layout);
         let nodes = card.nodes()?;
         let load = |kernel: Kernel| card.function(&kernel.replicated(job.replicated_scramble()));
         if layout == Layout::PointMajor
             && let Some(rows) = RowKernel::new(plan, job.format, owen)
         {
-            let kernel = Kernel::PathRows(rows);
+            let function = load(Kernel::PathRows(rows))?;
             let shape = Shape {
                 threads: rows.threads,
                 tile_points: rows.points(),
                 most_tiles_per_block: MOST_TILES_PER_BLOCK,
                 blocks_per_point: 1,
             };
-            let plan = card.upload_plan(plan, &kernel, || rows.arrays(plan))?;
-            return Ok(Self { table, function: load(kernel)?, plan, nodes, shape });
+            let plan = card.upload_plan(plan, function, || rows.arrays(plan))?;
+            return Ok(Self { table, function, plan, nodes, shape });
         }
         let paths = PathKernel::new(plan, job.format, owen, layout);
-        let (kernel, walk) = (Kernel::Paths(paths), paths.walk);
+        let (function, walk) = (load(Kernel::Paths(paths))?, paths.walk);
         let shape = Shape {
             threads: walk.threads(),
             tile_points: walk.points(),
             most_tiles_per_block: 1,
             blocks_per_point: plan.factors.div_ceil(walk.groups),
         };
-        let plan = card.upload_plan(plan, &kernel, || walk.arrays(plan))?;
-        Ok(Self { table, function: load(kernel)?, plan, nodes, shape })
+        let plan = card.upload_plan(plan, function, || walk.arrays(plan))?;
+        Ok(Self { table, function, plan, nodes, shape })
     }
 
     /// Queues the job that was prepared, or a part of it with at least one point. The context is current.
     ///
     /// # Safety
-    /// `out` is aligned device memory for the job's values, and `stream` is of this context.
-    pub unsafe fn launch(&self, job: Job, out: Address, stream: Handle) -> Result<()> {
+    /// `out` is aligned device memory for the job's values.
+    pub unsafe fn launch(&self, job: Job, out: Address, stream: Stream) -> Result<()> {
         let Self { table, function, ref shape, .. } = *self;
         let session = &table.card.session;
         let (offset, points) = (job.request.offset, job.request.points as u64);

@@ -101,7 +101,7 @@ impl RowKernel {
         ]
     }
 
-    /// The kernel's `RowPlan`.
+    /// The kernel's `Plan`.
     pub fn arrays(&self, plan: &Plan) -> PlanArrays {
         let (steps, factors, sources) = (plan.steps(), plan.factors, plan.sources());
         let (mut ranks, mut levels) = (vec![0; steps], vec![0; steps]);

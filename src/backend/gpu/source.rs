@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fmt::Display};
 
 use super::{
+    arguments::{fill_layouts, path_layouts},
     fill_kernel::FillKernel,
     integrate_kernel::IntegrateKernel,
     path_kernel::PathKernel,
@@ -41,7 +42,7 @@ pub enum Kernel {
     Paths(PathKernel),
     PathRows(RowKernel),
     Integrate(IntegrateKernel),
-    /// A fill of values or paths, for a run of this scramble's replicates.
+    /// Any of those, for a run of this scramble's replicates.
     Replicated(Box<Kernel>, Scramble),
 }
 
@@ -53,12 +54,17 @@ fn header_parts() -> Vec<Cow<'static, str>> {
     PUBLIC_HEADERS.iter().copied().map(Cow::from).collect()
 }
 
-/// The device header, then the definitions, then the files.
-fn program(defines: &[(&str, &dyn Display)], files: &[&'static str]) -> Source {
+/// The device header, then the definitions, then the files, and the checks of their structs.
+fn program(
+    defines: &[(&str, &dyn Display)],
+    files: &[&'static str],
+    layouts: fn() -> String,
+) -> Source {
     let defines = defines.iter().map(|(name, value)| format!("#define {name} {value}\n"));
     let mut parts = header_parts();
     parts.push(defines.collect());
     parts.extend(files.iter().copied().map(Cow::from));
+    parts.extend(cfg!(debug_assertions).then(layouts).map(Cow::from));
     Source { parts, user_code: None, entry_point: c"run" }
 }
 
@@ -98,7 +104,7 @@ impl Kernel {
                 kernel_file!("combine/staged_nodes.h"),
             ];
             let defines = Vec::from_iter(defines.iter().map(|(name, value)| (*name, value as _)));
-            program(&defines, &[&shared, files].concat())
+            program(&defines, &[&shared, files].concat(), path_layouts)
         };
         match *self {
             Self::Fill(fill) => program(
@@ -119,6 +125,7 @@ impl Kernel {
                     ("LINE_BYTES", &LINE_BYTES),
                 ],
                 &fill_files(&fill),
+                fill_layouts,
             ),
             Self::Paths(paths) => of_paths(
                 paths.defines(),

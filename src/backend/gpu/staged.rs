@@ -1,5 +1,6 @@
 //! Which part of a map's table a kernel copies to shared memory. See kernels/sink/staged.h.
 
+use super::arguments::LookupSource;
 use crate::{map::device_map::Lookup, runtime::api::Address};
 
 /// Kernels are compiled for a multiple of this, so that tables of like size share one.
@@ -14,15 +15,6 @@ pub struct Staging {
     pub is_whole: bool,
     /// Whether the entries have 64 bytes, which the kernel then spaces out.
     pub is_padded: bool,
-}
-
-/// Mirrors `LookupSource` in kernels/sink/staged.h.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct LookupSource {
-    table: Address,
-    first_staged: u32,
-    staged_bytes: u32,
 }
 
 impl Staging {

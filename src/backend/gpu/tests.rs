@@ -107,7 +107,7 @@ fn marginal_kernels() -> Vec<Kernel> {
         if matches!(dtype, F32 | F64) {
             let tile = Tile::mapped(&*map, format, true);
             let fused = IntegrateKernel::new(PRODUCT, None, dimensions, tile);
-            kernels.push(Kernel::Integrate(fused.unwrap()));
+            kernels.push(Kernel::Integrate(fused.unwrap()).replicated(Some(Scramble::Owen)));
         }
         for layout in [Layout::PointMajor, Layout::DimensionMajor] {
             let kernel = FillKernel::new(layout, format, &map.on_device(), true);
@@ -157,6 +157,7 @@ fn fused(integrand: &str, outputs: Option<usize>, dtype: Dtype) -> Kernel {
     let map = D::STANDARD_NORMAL.map(format).unwrap();
     let tile = Tile::mapped(&*map, format, outputs.is_none());
     Kernel::Integrate(IntegrateKernel::new(integrand, outputs, 4096, tile).unwrap())
+        .replicated(Some(if outputs.is_none() { Scramble::Owen } else { Scramble::Lms }))
 }
 
 /// The paths that take the most shared memory, alone and mixed, and some that are too long for it.
@@ -168,6 +169,7 @@ fn fused_paths(format: Format) -> [Kernel; 3] {
         let plan = Brownian::with_covariance(&times, &covariance, Construction::Pca).unwrap().plan;
         let tile = Tile::paths(&plan, format, true);
         Kernel::Integrate(IntegrateKernel::new(LADDER, Some(64), plan.values(), tile).unwrap())
+            .replicated(Some(Scramble::Owen))
     })
 }
 

@@ -16,10 +16,9 @@ CALL.argtypes = [c_void_p, c_void_p, c_char_p, c_void_p, c_int64, c_void_p, c_in
 CALL.restype = c_char_p
 
 
-@pytest.fixture(autouse=True)
-def plan():
-    cpu = _native.Device("cpu", None)
-    _native.xla_keep("normals", S._sequence, _native.Draw("normal", 0, 1), "f4", cpu, None)
+HELD = _native.XlaDraw(
+    "s", S._sequence, _native.Draw("normal"), "f4", _native.Device("cpu", None), None
+)
 
 
 def address_of(array):
@@ -43,7 +42,7 @@ def test_it_reads_its_offsets_and_fills_in_the_streams_order(device):
 
     out = S.uniform(2 * N, dtype="f4", offset=0, device=device)
     expected = np.stack([S.normal(N, dtype="f4", offset=k) for k in (2**31, 0)]).tobytes()
-    assert call(b"normals", offsets, out) is None
+    assert call(HELD.key.encode(), offsets, out) is None
     assert ctypes.string_at(address_of(out), len(expected)) != expected
     _native.Device(device, None).wait_for(STREAM)
     assert ctypes.string_at(address_of(out), len(expected)) == expected

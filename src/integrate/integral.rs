@@ -2,13 +2,13 @@
 
 use super::{batch::Batch, settings::Settings};
 use crate::{
+    backend::interface::Integrand,
     device::Device,
-    draw::{OwnedDraw, Stages},
+    draw::Draw,
     element::{Dtype, Real},
     error::{Error, ErrorKind, Result},
     generator::Generator,
-    map::format::Format,
-    recipe::scramble::Scramble,
+    recipe::{replicates::Replicates, scramble::Scramble},
     sink::{
         statistic::{Method, Statistic},
         sum::{NonFinite, Sum},
@@ -21,17 +21,17 @@ const MAX_OUTPUTS: usize = 1024;
 
 #[derive(Clone)]
 #[doc(hidden)]
-pub struct Plan {
+pub struct Integral {
     pub(super) settings: Settings,
     pub(super) statistic: Statistic,
     /// Replicate 0.
     pub(super) first: Sobol,
-    pub(super) format: Format,
+    pub(super) dtype: Dtype,
     /// That of the coordinates' type.
     pub(super) epsilon: f64,
 }
 
-impl Plan {
+impl Integral {
     pub(super) fn new<T: Real>(settings: &Settings) -> Result<Self> {
         settings.check()?;
         let scramble = match settings.method {
@@ -39,23 +39,45 @@ impl Plan {
             Method::Median => Scramble::Lms,
         };
         let statistic = Statistic::new(settings.method, settings.replicates, settings.confidence)?;
-        let (width, dimensions) = (settings.sobol.width(), settings.sobol.dimensions());
-        let draw = settings.draw.keeping_tables(T::DTYPE, width, dimensions)?;
+        let draw = settings.draw.opened()?;
+        draw.stages(T::DTYPE, &settings.sobol)?;
         Ok(Self {
             settings: Settings { draw, ..settings.clone() },
             statistic,
             first: settings.sobol.scrambled(scramble, settings.seed, 0),
-            format: Format::new(T::DTYPE, width),
+            dtype: T::DTYPE,
             epsilon: T::EPSILON,
         })
     }
 
-    pub fn draw(&self) -> &OwnedDraw {
+    pub fn draw(&self) -> &Draw {
         &self.settings.draw
     }
 
-    pub(super) fn stages(&self) -> Result<Stages<'_>> {
-        self.draw().draw().stages(self.format, self.first.dimensions())
+    /// Compiles source on a GPU, and gives the function from a batch to its sums, by replicate and then
+    /// by output. With no `outputs` the integrand returns its one value.
+    ///
+    /// # Safety
+    /// As for [`Integrator::integrate_source`](crate::Integrator::integrate_source).
+    pub unsafe fn fuse(
+        &self,
+        device: &Device,
+        source: &str,
+        parameters: &[f64],
+        outputs: Option<usize>,
+    ) -> Result<impl Fn(&Batch) -> Result<Vec<Sum>> + Send + Sync + use<>> {
+        let stages = self.draw().stages(self.dtype, &self.first)?;
+        let replicates = Replicates::new(&self.first.recipe, self.settings.replicates)?;
+        let (table, integrand) =
+            (device.0.clone().load(&self.first.table)?, Integrand { source, parameters, outputs });
+        // SAFETY: the caller vouches for the source.
+        let (fused, integral) =
+            (unsafe { table.fuse(integrand, &stages, replicates)? }, self.clone());
+        Ok(move |batch: &Batch| {
+            fused
+                .sum(batch.points.clone())?
+                .map_err(|place| integral.not_finite(place, outputs.unwrap_or(1)))
+        })
     }
 
     pub fn generator(&self, replicate: usize, device: &Device) -> Result<Generator> {
@@ -84,7 +106,7 @@ impl Plan {
 
     pub fn not_finite(&self, place: NonFinite, outputs: usize) -> Error {
         let NonFinite { replicate, index, output } = place;
-        let point = match self.format.dtype {
+        let point = match self.dtype {
             Dtype::F32 => self.describe_point::<f32>(replicate, index),
             _ => self.describe_point::<f64>(replicate, index),
         };
@@ -99,11 +121,7 @@ impl Plan {
     fn describe_point<T: Real>(&self, replicate: usize, index: u64) -> Result<String> {
         const SHOWN: usize = 8;
         let mut point = vec![T::zeroed(); self.first.dimensions()];
-        self.generator(replicate, &Device::cpu())?.fill_at(
-            index,
-            self.draw().draw(),
-            &mut point,
-        )?;
+        self.generator(replicate, &Device::cpu())?.fill_at(index, self.draw(), &mut point)?;
         let shown = Vec::from_iter(point.iter().take(SHOWN).map(|&x| format!("{:?}", x.into())));
         let more = if point.len() > SHOWN { ", ..." } else { "" };
         Ok(format!("x = [{}{more}]", shown.join(", ")))

@@ -1,0 +1,171 @@
+//! The structs that kernels take. Each has a twin in kernels/.
+//!
+//! A debug build adds assertions of their layouts to each kernel's source, so every test that compiles
+//! one checks them.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{map::list::Record, runtime::api::Address, sink::sum::Sum, words::view::DeviceView};
+
+/// See kernels/words/sequence.h.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SequenceSource {
+    pub view: DeviceView,
+    pub seed: u64,
+    pub first_replicate: u64,
+    pub replicates: u32,
+    pub first_dimension: u32,
+}
+
+/// See kernels/sink/staged.h.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct LookupSource {
+    pub table: Address,
+    pub first_staged: u32,
+    pub staged_bytes: u32,
+}
+
+/// Likewise.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MapSource {
+    pub parameters: [u64; 4],
+    pub lookup: LookupSource,
+    pub columns: Address,
+}
+
+/// `Job` in kernels/sink/fill.h.
+#[repr(C)]
+pub struct FillJob {
+    pub source: SequenceSource,
+    pub map: MapSource,
+    pub out: Address,
+    pub offset: u64,
+    pub points: u64,
+    pub first_block: u64,
+    pub tiles: u64,
+    pub first_dimension: u32,
+    pub dimensions: u32,
+    pub log_stride: u32,
+    pub steps: u32,
+    pub index_bits: u32,
+}
+
+/// `Plan` in kernels/combine/paths.h, and in kernels/sink/path_rows.cu.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PlanView {
+    pub arrays: [Address; 5],
+    pub counts: [u32; 4],
+}
+
+/// `Job` in kernels/sink/paths.cu and path_rows.cu.
+#[repr(C)]
+pub struct PathJob {
+    pub source: SequenceSource,
+    pub plan: PlanView,
+    pub out: Address,
+    pub offset: u64,
+    pub points: u64,
+    pub first_block: u64,
+    pub tiles_per_block: u64,
+}
+
+/// See kernels/sink/path_point.h.
+#[repr(C)]
+pub struct PathSource {
+    pub plan: PlanView,
+    pub spill: Address,
+}
+
+/// `Job` in kernels/sink/integrate.cu.
+#[repr(C)]
+pub struct IntegrateJob<C> {
+    pub source: SequenceSource,
+    pub rows: Address,
+    pub parameters: Address,
+    pub partials: Address,
+    pub first: u64,
+    pub first_block: u64,
+    pub points: u32,
+    pub tiles: u32,
+    pub tiles_per_block: u32,
+    pub blocks: u32,
+    pub coordinates: C,
+}
+
+/// See kernels/sink/integrate.cu.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Partial {
+    pub sum: Sum,
+    pub first_non_finite: u64,
+}
+
+/// Assertions that the twin called `$name` has the type's size, and these fields at their offsets.
+macro_rules! twin {
+    ($name:literal, $type:ty: $($field:ident $(as $other:literal)?),+) => {{
+        let names = [$([stringify!($field) $(, $other)?].into_iter().last().unwrap_or_default()),+];
+        let offsets = [$(std::mem::offset_of!($type, $field)),+];
+        assertions($name, size_of::<$type>(), names.into_iter().zip(offsets))
+    }};
+}
+
+fn assertions<'a>(
+    name: &str,
+    size: usize,
+    fields: impl Iterator<Item = (&'a str, usize)>,
+) -> String {
+    let offset = |(field, offset)| {
+        format!("static_assert(__builtin_offsetof({name}, {field}) == {offset});\n")
+    };
+    let offsets = String::from_iter(fields.map(offset));
+    // NVRTC has no offsetof.
+    format!("static_assert(sizeof({name}) == {size});\n#ifndef __CUDACC_RTC__\n{offsets}#endif\n")
+}
+
+fn sequence_layouts() -> String {
+    twin!("SequenceSource", SequenceSource: view, seed, first_replicate, replicates, first_dimension)
+        + &twin!("quasirand_view", DeviceView: table, nodes, dimensions, bits, owen, version as "reserved")
+}
+
+fn map_layouts() -> String {
+    twin!("MapSource", MapSource: parameters, lookup, columns)
+        + &twin!("LookupSource", LookupSource: table, first_staged, staged_bytes)
+        + &twin!("Column", Record: parameters, kind, first_byte)
+}
+
+fn plan_layout() -> String {
+    twin!("Plan", PlanView: arrays as "nodes", counts as "steps")
+}
+
+pub fn fill_layouts() -> String {
+    let job = twin!("Job", FillJob: source, map, out, offset, points, first_block, tiles, first_dimension, dimensions, log_stride, steps, index_bits);
+    [job, sequence_layouts(), map_layouts()].concat()
+}
+
+pub fn path_layouts() -> String {
+    let job =
+        twin!("Job", PathJob: source, plan, out, offset, points, first_block, tiles_per_block);
+    [job, sequence_layouts(), plan_layout()].concat()
+}
+
+/// `C` is what the kernel's coordinates come from.
+fn integrate_layouts<C>() -> String {
+    let job = twin!("Job", IntegrateJob<C>: source, rows, parameters, partials, first, first_block, points, tiles, tiles_per_block, blocks, coordinates);
+    let sums =
+        twin!("Partial", Partial: sum, first_non_finite) + &twin!("Sum", Sum: high, low, magnitude);
+    [job, sums, sequence_layouts()].concat()
+}
+
+pub fn mapped_integral_layouts() -> String {
+    integrate_layouts::<MapSource>() + &map_layouts()
+}
+
+pub fn path_integral_layouts() -> String {
+    integrate_layouts::<PathSource>()
+        + &plan_layout()
+        + &twin!("CoordinateSource", PathSource: plan, spill)
+}
