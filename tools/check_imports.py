@@ -1,5 +1,6 @@
-"""Fails if the library's modules import each other in a cycle, or against the order of stages."""
+"""Fails if modules import each other in a cycle, or against the order of stages and layers."""
 
+import ast
 import graphlib
 import re
 import sys
@@ -7,9 +8,32 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-FOUNDATIONS = "constants element error interrupt lock math recent runtime sheet simd system threads"
+FOUNDATIONS = (
+    "cache constants element error interrupt lock math memo runtime sheet simd system threads"
+)
 # A folder may import only from those before it. The files that are not named come last.
-ORDER = [FOUNDATIONS, "recipe", "words", "map", "distributions", "marginals", "combine", "sink", "backend"]
+ORDER = [
+    FOUNDATIONS,
+    "recipe",
+    "words",
+    "map",
+    "distributions",
+    "marginals",
+    "combine",
+    "sink",
+    "backend",
+]
+
+PACKAGE = SOURCE.parent / "python" / "quasirand"
+# A Python module may import only from those before it, and no front end from another.
+LAYERS = [
+    "_native _checks _progress",
+    "_device_array _arrays _frameworks",
+    "_marginals _coordinates _draw _named",
+    "_cursor _sobol",
+    "_integral _integrate",
+    "_cluster _operator _xla",
+]
 
 Module = tuple[str, ...]
 
@@ -49,7 +73,20 @@ def stage(module: Module) -> int:
     return next(stages, len(ORDER))
 
 
-def main() -> None:
+def check_python() -> None:
+    order = " ".join(LAYERS).split()
+    for file in PACKAGE.glob("*.py"):
+        if file.stem not in order and file.stem.startswith("_") and file.stem != "__init__":
+            sys.exit(f"{file} is in no layer")
+        earlier = order[: order.index(file.stem)] if file.stem in order else order
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                for name in [node.module] if node.module else [alias.name for alias in node.names]:
+                    if name not in earlier:
+                        sys.exit(f"{file} imports {name}, which is of a later layer")
+
+
+def check_rust() -> None:
     files = {module_of(file): file for file in SOURCE.rglob("*.rs")}
     imports: dict[Module, set[Module]] = {module: set() for module in files}
     for module, file in files.items():
@@ -65,4 +102,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    check_rust()
+    check_python()
