@@ -30,6 +30,17 @@ def on_one_core() -> None:
     name = "one point of 12 dimensions, beside SciPy's `random(1)`"
     compare(name, lambda: s.uniform(1), lambda: engine.random(1), 5000)
 
+    rng = np.random.default_rng(1)
+    for d in 2000, 20_000:
+        s, arrays = quasirand.Sobol(d, "owen", 1), itertools.cycle(rng.random((999, 2, d)))
+
+        def by_hand(s: Any = s, arrays: Any = arrays) -> Any:
+            means, deviations = next(arrays)
+            return means + deviations * s.normal(16)
+
+        name = f"16 normals with new arrays of {d:,} parameters, beside NumPy's arithmetic"
+        compare(name, lambda s=s, arrays=arrays: s.normal(16, *next(arrays)), by_hand, 20)
+
     wide, out = quasirand.Sobol(16, "owen", 1, threads=1), np.empty((512, 256, 16))
     for method in "uniform", "normal":
         draw = getattr(wide, method)
@@ -53,6 +64,17 @@ def on_a_gpu(torch: Any) -> None:
     engine = SobolEngine(16, scramble=True, seed=1, device="cuda")
     name = "the same from `SobolEngine`, beside `randn`"
     compare(name, lambda: engine.normal(64), lambda: torch.randn(64, 16, device="cuda"), 500, wait)
+
+    for d in 100, 1024:
+        s, points = quasirand.Sobol(d, "owen", 1), torch.empty(64, d, device="cuda")
+        normal = quasirand.MultivariateNormal(np.zeros(d), np.eye(d) + 0.5)
+        factor = torch.linalg.cholesky(torch.eye(d, device="cuda") + 0.5)
+
+        def by_hand(s: Any = s, points: Any = points, factor: Any = factor) -> Any:
+            return s.normal(64, out=points) @ factor
+
+        name = f"64 points of a `MultivariateNormal` of {d:,}, beside normals and a product"
+        compare(name, partial(s.sample, 64, normal, out=points), by_hand, 50, wait)
 
     out, seeds = torch.empty(1024, 256, 16, device="cuda"), itertools.count()
     for scramble in "owen", "lms":
