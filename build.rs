@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("sobol32.bin"), records.as_flattened())?;
 
-    let header = fs::read_to_string(CONSTANTS)?;
+    let header = fs::read_to_string(CONSTANTS)?.replace("\\\n", "");
     let constants: String = header.lines().filter_map(rust_constant).collect();
     fs::write(out.join("constants.rs"), constants)?;
     Ok(())

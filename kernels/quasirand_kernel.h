@@ -13,10 +13,12 @@ namespace quasirand {
 class Cursor {
   public:
     // Seeks in O(bits). `dimension` is below view.dimensions. Indices wrap after the last point.
-    QUASIRAND_INLINE Cursor(const quasirand_view& view, unsigned dimension, unsigned long long index)
+    QUASIRAND_INLINE Cursor(const quasirand_view& view, unsigned dimension,
+                            unsigned long long index)
         : view(view), dimension(dimension), index(index), owen() {
         const u64 shift = detail::entry<u64>(view, QUASIRAND_SHIFT_ROW, dimension);
-        state = detail::seek(shift, detail::gray_code(view, index), [&](unsigned bit) { return vector(bit); });
+        state = detail::seek(shift, detail::gray_code(view, index),
+                             [&](unsigned bit) { return vector(bit); });
         if (view.owen) owen.read(view, dimension);
     }
 
@@ -49,9 +51,13 @@ class Cursor {
   private:
     typedef detail::u64 u64;
 
-    QUASIRAND_INLINE u64 vector(unsigned bit) const { return detail::vector<u64>(view, bit, dimension); }
+    QUASIRAND_INLINE u64 vector(unsigned bit) const {
+        return detail::vector<u64>(view, bit, dimension);
+    }
 
-    template <class T> QUASIRAND_INLINE bool is_wide() const { return sizeof(T) == 8 && view.bits == 64; }
+    template <class T> QUASIRAND_INLINE bool is_wide() const {
+        return sizeof(T) == 8 && view.bits == 64;
+    }
 
     template <class T> QUASIRAND_INLINE T uniform_from(int spare_bits, double raise) const {
         if (is_wide<T>()) return detail::uniform<T>(raw64(), 53 - spare_bits, raise);

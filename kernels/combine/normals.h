@@ -28,7 +28,8 @@ struct WordParts {
     Word lows[LOWS];
 };
 
-// Calls `keep(k, word)` with the part of point k * 2^first_bit, XORed with `word`, for each k below `count`.
+// Calls `keep(k, word)` with the part of point k * 2^first_bit, XORed with `word`, for each k below
+// `count`.
 template <int first_bit, int count, class Sequence, class Keep>
 QUASIRAND_INLINE void spread_parts(const Sequence& sequence, u32 dimension, Word word, Keep keep) {
     // Flipping a bit of the index flips that bit of its Gray code, and the one below.
@@ -52,8 +53,10 @@ QUASIRAND_INLINE void spread_parts(const Sequence& sequence, u32 dimension, Word
 template <class Sequence> class Normals {
   public:
     // Draw k of group g has the dimension `dimensions[k * stride + g]`.
-    QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point, const u32* dimensions, u32 stride)
-        : sequence(sequence), nodes(stage_nodes<THREADS>(view)), gray(gray_code(view, first_point)), dimensions(dimensions), stride(stride) {}
+    QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
+                             const u32* dimensions, u32 stride)
+        : sequence(sequence), nodes(stage_nodes<THREADS>(view)), gray(gray_code(view, first_point)),
+          dimensions(dimensions), stride(stride) {}
 
     // The next BATCH draws. All of a block's threads call this together.
     QUASIRAND_INLINE void draw(Values (&normals)[BATCH]) {
@@ -63,7 +66,8 @@ template <class Sequence> class Normals {
             prepare(chunk);
             __syncthreads();
         }
-        const u32 thread = threadIdx.x % POINT_THREADS, group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
+        const u32 thread = threadIdx.x % POINT_THREADS,
+                  group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             const WordParts& parts = chunk[(drawn % CHUNK + k) * GROUPS + group];
@@ -80,19 +84,25 @@ template <class Sequence> class Normals {
     }
 
   private:
-    // Each dimension makes three tasks. Neighbouring threads have the same kind, and so run together.
+    // Each dimension makes three tasks. Neighbouring threads have the same kind, and so run
+    // together.
     QUASIRAND_INLINE void prepare(WordParts* chunk) const {
         constexpr u32 count = CHUNK * GROUPS;
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < (OWEN ? 3 : 2) * count; task += THREADS) {
             const u32 slot = task % count;
-            const u32 dimension = load(dimensions + ((u64)(drawn + slot / GROUPS) * stride + slot % GROUPS));
+            const u32 dimension =
+                load(dimensions + ((u64)(drawn + slot / GROUPS) * stride + slot % GROUPS));
             WordParts& parts = chunk[slot];
             if (task < count) {
-                const auto keep = [&](int k, Word part) { parts.highs[k % HIGHS].lanes[k / HIGHS] = part; };
-                spread_parts<Log2<LOWS>::value, HIGHS * LANES>(sequence, dimension, first_word(dimension), keep);
+                const auto keep = [&](int k, Word part) {
+                    parts.highs[k % HIGHS].lanes[k / HIGHS] = part;
+                };
+                spread_parts<Log2<LOWS>::value, HIGHS * LANES>(sequence, dimension,
+                                                               first_word(dimension), keep);
             } else if (task < 2 * count) {
-                spread_parts<0, LOWS>(sequence, dimension, 0, [&](int k, Word part) { parts.lows[k] = part; });
+                spread_parts<0, LOWS>(sequence, dimension, 0,
+                                      [&](int k, Word part) { parts.lows[k] = part; });
             } else {
                 parts.owen = sequence.owen(dimension);
             }
@@ -100,7 +110,8 @@ template <class Sequence> class Normals {
     }
 
     QUASIRAND_INLINE Word first_word(u32 dimension) const {
-        return seek<8>(sequence.shift(dimension), gray, [&](u32 bit) { return sequence.direction(bit, dimension); });
+        return seek<8>(sequence.shift(dimension), gray,
+                       [&](u32 bit) { return sequence.direction(bit, dimension); });
     }
 
     const Sequence& sequence;

@@ -12,6 +12,7 @@ template <int threads> QUASIRAND_INLINE QuantileNodes stage_nodes(const quasiran
     if constexpr (!STAGES_NODES) return {nodes};
     constexpr int pairs = STAGES_NODES ? (QUASIRAND_NODES_F32 + 1) / 2 : 1;
     __shared__ uint4 staged[pairs];
-    for (int pair = threadIdx.x; pair < pairs; pair += threads) staged[pair] = load((const uint4*)nodes + pair);
+    for (int pair = threadIdx.x; pair < pairs; pair += threads)
+        staged[pair] = load((const uint4*)nodes + pair);
     return {staged};
 }

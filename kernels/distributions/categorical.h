@@ -4,7 +4,9 @@
 struct Categorical {
     enum { FIRST, DEPTH };
 
-    template <class Lookup> static QUASIRAND_INLINE Value map(const Parameters& parameters, const Lookup& last_words, Word word) {
+    template <class Lookup>
+    static QUASIRAND_INLINE Value map(const Parameters& parameters, const Lookup& last_words,
+                                      Word word) {
         u32 passed = 0;
 #pragma unroll 1
         for (u32 step = 1u << (parameters.integer(DEPTH) - 1); step; step /= 2)

@@ -4,8 +4,10 @@
 struct Integers {
     enum { LOW, LAST };
 
-    template <class Lookup> static QUASIRAND_INLINE Value map(const Parameters& parameters, const Lookup&, Word word) {
+    template <class Lookup>
+    static QUASIRAND_INLINE Value map(const Parameters& parameters, const Lookup&, Word word) {
         const u64 top = top_half(word);
-        return from_whole((i64)(parameters.slots[LOW] + ((top * parameters.integer(LAST) + top) >> 32)));
+        return from_whole(
+            (i64)(parameters.slots[LOW] + ((top * parameters.integer(LAST) + top) >> 32)));
     }
 };

@@ -5,7 +5,8 @@
 template <bool is_moderate> struct LogNormal {
     enum { STDDEV, MEAN };
 
-    template <class Lookup> static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup& nodes, Word word) {
+    template <class Lookup>
+    static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup& nodes, Word word) {
         const Real z = normal_quantile<Real>(nodes, word);
         return exponential<is_moderate>(fused(z, parameters.real(STDDEV), parameters.real(MEAN)));
     }

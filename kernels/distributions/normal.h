@@ -4,7 +4,9 @@
 struct Normal {
     enum { STDDEV, MEAN };
 
-    template <class Lookup> static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup& nodes, Word word) {
-        return fused(normal_quantile<Real>(nodes, word), parameters.real(STDDEV), parameters.real(MEAN));
+    template <class Lookup>
+    static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup& nodes, Word word) {
+        return fused(normal_quantile<Real>(nodes, word), parameters.real(STDDEV),
+                     parameters.real(MEAN));
     }
 };

@@ -2,5 +2,8 @@
 #include "../map/map.h"
 
 struct Raw {
-    template <class Lookup> static QUASIRAND_INLINE TopBits map(const Parameters&, const Lookup&, Word word) { return {word}; }
+    template <class Lookup>
+    static QUASIRAND_INLINE TopBits map(const Parameters&, const Lookup&, Word word) {
+        return {word};
+    }
 };

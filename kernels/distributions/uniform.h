@@ -4,7 +4,9 @@
 struct Uniform {
     enum { SCALE, BIAS, SHIFT };
 
-    template <class Lookup> static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup&, Word word) {
-        return fused((Real)(word >> parameters.integer(SHIFT)), parameters.real(SCALE), parameters.real(BIAS));
+    template <class Lookup>
+    static QUASIRAND_INLINE Real map(const Parameters& parameters, const Lookup&, Word word) {
+        return fused((Real)(word >> parameters.integer(SHIFT)), parameters.real(SCALE),
+                     parameters.real(BIAS));
     }
 };

@@ -14,7 +14,9 @@ struct Column {
 };
 
 template <class Map, class... Others> struct List {
-    template <class Lookup> static QUASIRAND_INLINE Value map(const Column& column, const Lookup& tables, Word word, u32 kind = 0) {
+    template <class Lookup>
+    static QUASIRAND_INLINE Value map(const Column& column, const Lookup& tables, Word word,
+                                      u32 kind = 0) {
         if constexpr (sizeof...(Others) != 0)
             if (column.kind != kind) return List<Others...>::map(column, tables, word, kind + 1);
         return Map::map(column.parameters, tables.from(column.first_byte), word);

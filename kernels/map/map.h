@@ -21,8 +21,12 @@ template <int bytes> struct Bits {
 typedef Bits<WORD_BYTES>::type Word;
 typedef Choose<OUT_BYTES == 8, double, float>::type Real;
 
-template <int count> struct Log2 { static constexpr int value = 1 + Log2<count / 2>::value; };
-template <> struct Log2<1> { static constexpr int value = 0; };
+template <int count> struct Log2 {
+    static constexpr int value = 1 + Log2<count / 2>::value;
+};
+template <> struct Log2<1> {
+    static constexpr int value = 0;
+};
 
 // A word, of which the value is the top bits.
 struct TopBits {

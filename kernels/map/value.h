@@ -17,5 +17,9 @@ QUASIRAND_INLINE u32 top_half(Word word) { return (u32)(word >> (8 * WORD_BYTES 
 
 // The twin of Clamp in src/map/support.rs. Devices disagree on the greater of 0 and -0, and the
 // sum is never -0.
-QUASIRAND_INLINE float clamp(float x, float least, float greatest) { return fminf(fmaxf(x + 0.0f, least), greatest); }
-QUASIRAND_INLINE double clamp(double x, double least, double greatest) { return fmin(fmax(x + 0.0, least), greatest); }
+QUASIRAND_INLINE float clamp(float x, float least, float greatest) {
+    return fminf(fmaxf(x + 0.0f, least), greatest);
+}
+QUASIRAND_INLINE double clamp(double x, double least, double greatest) {
+    return fmin(fmax(x + 0.0, least), greatest);
+}

@@ -28,7 +28,10 @@
 #define QUASIRAND_NORMAL_H6 127.0 / 5040.0
 
 // exp(x) = 2^k exp(r), with r = x - k ln 2 and the Taylor series of exp(r).
-#define QUASIRAND_EXP_SERIES 1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0, 1.0 / 40320.0, 1.0 / 362880.0, 1.0 / 3628800.0, 1.0 / 39916800.0, 1.0 / 479001600.0, 1.0 / 6227020800.0
+#define QUASIRAND_EXP_SERIES                                                                       \
+    1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0,            \
+        1.0 / 40320.0, 1.0 / 362880.0, 1.0 / 3628800.0, 1.0 / 39916800.0, 1.0 / 479001600.0,       \
+        1.0 / 6227020800.0
 #define QUASIRAND_EXP_TERMS_F32 8
 #define QUASIRAND_EXP_TERMS_F64 14
 #define QUASIRAND_LOG2_E 1.4426950408889634

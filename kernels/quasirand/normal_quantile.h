@@ -13,7 +13,9 @@ namespace quasirand {
 namespace detail {
 
 // A view's f32 nodes follow its f64 nodes.
-QUASIRAND_INLINE const uint2* f32_nodes(const void* nodes) { return (const uint2*)nodes + 2 * QUASIRAND_NODES_F64; }
+QUASIRAND_INLINE const uint2* f32_nodes(const void* nodes) {
+    return (const uint2*)nodes + 2 * QUASIRAND_NODES_F64;
+}
 
 template <class Nodes> QUASIRAND_INLINE float normal_f32(const Nodes& nodes, u32 word) {
     constexpr int spare_bits = 23 - QUASIRAND_NODE_BITS;
@@ -23,13 +25,16 @@ template <class Nodes> QUASIRAND_INLINE float normal_f32(const Nodes& nodes, u32
     constexpr u32 two_to_23 = 0x4b000000u, replace_last_byte = 0x7650;
     const u32 folded = word ^ upper_mask(word);
     const float coarse = (float)(int)(folded & ~255u);
-    const float fine = __uint_as_float(__byte_perm(folded, two_to_23, replace_last_byte)) - ((1 << 23) - 0.5f);
+    const float fine =
+        __uint_as_float(__byte_perm(folded, two_to_23, replace_last_byte)) - ((1 << 23) - 0.5f);
     const u32 node = (__float_as_uint(coarse + fine) + (1u << (spare_bits - 1))) >> spare_bits;
     const float distance = (coarse - __uint_as_float(node << spare_bits)) + fine;
     const uint2 nearest = nodes.template at<uint2>(node, first_node);
 
-    const float z = __uint_as_float(nearest.x), h = distance * __uint_as_float(nearest.y), s = z * h;
-    const float series = fused(h * h, horner<1>(s, QUASIRAND_NORMAL_H2), horner<3>(s, QUASIRAND_NORMAL_H0));
+    const float z = __uint_as_float(nearest.x), h = distance * __uint_as_float(nearest.y),
+                s = z * h;
+    const float series =
+        fused(h * h, horner<1>(s, QUASIRAND_NORMAL_H2), horner<3>(s, QUASIRAND_NORMAL_H0));
     return __uint_as_float(__float_as_uint(fused(h, series, z)) ^ (word & 1u << 31));
 }
 
@@ -39,9 +44,11 @@ QUASIRAND_INLINE double fraction(u32 bits, double leading, double addend) {
     return __hiloint2double(__double2hiint(leading), (int)bits) - (leading - addend);
 }
 
-QUASIRAND_DOUBLES normal_h0[] = {QUASIRAND_NORMAL_H0}, normal_h2[] = {QUASIRAND_NORMAL_H2}, normal_h4[] = {QUASIRAND_NORMAL_H4};
+QUASIRAND_DOUBLES normal_h0[] = {QUASIRAND_NORMAL_H0}, normal_h2[] = {QUASIRAND_NORMAL_H2},
+                  normal_h4[] = {QUASIRAND_NORMAL_H4};
 
-template <class Nodes, class Word> QUASIRAND_INLINE double normal_f64(const Nodes& nodes, Word word) {
+template <class Nodes, class Word>
+QUASIRAND_INLINE double normal_f64(const Nodes& nodes, Word word) {
     // A double's high half has 20 fraction bits, and the first node is at 2^-33.
     constexpr int spare_bits = 20 - QUASIRAND_NODE_BITS;
     constexpr u32 first_node = (1023 - 33) << QUASIRAND_NODE_BITS;
@@ -61,13 +68,15 @@ template <class Nodes, class Word> QUASIRAND_INLINE double normal_f64(const Node
 }
 
 // `nodes` are those of the type Real.
-template <class Real, class Nodes, class Word> QUASIRAND_INLINE Real normal_quantile(const Nodes& nodes, Word word) {
+template <class Real, class Nodes, class Word>
+QUASIRAND_INLINE Real normal_quantile(const Nodes& nodes, Word word) {
     if constexpr (sizeof(Real) == 8) return normal_f64(nodes, word);
     else return normal_f32(nodes, (u32)(word >> (8 * sizeof(Word) - 32)));
 }
 
 // `nodes` are a view's.
-template <class Real, class Word> QUASIRAND_INLINE Real standard_normal(const void* nodes, Word word) {
+template <class Real, class Word>
+QUASIRAND_INLINE Real standard_normal(const void* nodes, Word word) {
     return normal_quantile<Real>(Table<true>{sizeof(Real) == 8 ? nodes : f32_nodes(nodes)}, word);
 }
 

@@ -36,8 +36,12 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef long long i64;
 
-template <bool first, class A, class B> struct Choose { typedef A type; };
-template <class A, class B> struct Choose<false, A, B> { typedef B type; };
+template <bool first, class A, class B> struct Choose {
+    typedef A type;
+};
+template <class A, class B> struct Choose<false, A, B> {
+    typedef B type;
+};
 
 QUASIRAND_INLINE float fused(float a, float b, float c) { return fmaf(a, b, c); }
 QUASIRAND_INLINE double fused(double a, double b, double c) { return fma(a, b, c); }
@@ -71,7 +75,7 @@ QUASIRAND_INLINE u32 half_pair(float first, float second) {
     asm("" : "+v"(first), "+v"(second));
 #endif
     return __builtin_bit_cast(u16, (_Float16)first) |
-           (u32)__builtin_bit_cast(u16, (_Float16)second) << 16;
+           (u32) __builtin_bit_cast(u16, (_Float16)second) << 16;
 #endif
 }
 
@@ -84,7 +88,8 @@ QUASIRAND_INLINE u32 bfloat_pair(float first, float second) {
 #else
     // Just under half a unit carries, and so does a tie where the unit's bit is odd.
     const u32 low = __float_as_uint(first), high = __float_as_uint(second), under_half = 0x7fff;
-    return (low + under_half + (low >> 16 & 1)) >> 16 | (high + under_half + (high >> 16 & 1)) >> 16 << 16;
+    return (low + under_half + (low >> 16 & 1)) >> 16 |
+           (high + under_half + (high >> 16 & 1)) >> 16 << 16;
 #endif
 }
 

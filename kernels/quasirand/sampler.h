@@ -19,7 +19,8 @@ QUASIRAND_INLINE u64 absorb(u64 state, u64 input) {
 QUASIRAND_INLINE u32 sampler_permute(u32 reversed, u64 state, u64 stream) {
     const u64 first = absorb(state, 2 * stream);
     const u64 second = absorb(state, 2 * stream + 1);
-    const Owen<u32> owen = {{(u32)(first >> 32) & ~1u, (u32)first, (u32)(second >> 32) | 1u, (u32)second}};
+    const Owen<u32> owen = {
+        {(u32)(first >> 32) & ~1u, (u32)first, (u32)(second >> 32) | 1u, (u32)second}};
     return owen(reversed);
 }
 

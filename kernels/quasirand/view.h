@@ -11,8 +11,8 @@
 /* Get one from a generator and pass it to a kernel by value. Only `dimensions` and `bits` are
    yours to read. */
 typedef struct quasirand_view {
-    const unsigned int *table;
-    const void *nodes;
+    const unsigned int* table;
+    const void* nodes;
     unsigned int dimensions;
     unsigned int bits;
     unsigned int owen;

@@ -9,15 +9,18 @@
 namespace quasirand {
 namespace detail {
 
-template <class Word> QUASIRAND_INLINE Word entry(const quasirand_view& view, u32 row, u32 dimension) {
+template <class Word>
+QUASIRAND_INLINE Word entry(const quasirand_view& view, u32 row, u32 dimension) {
     const u32 high = load(view.table + (row * view.dimensions + dimension));
     if (sizeof(Word) == 4) return high;
     const u32 low_row = row + QUASIRAND_VECTOR_ROW + view.bits;
-    const u32 low = view.bits == 64 ? load(view.table + (low_row * view.dimensions + dimension)) : 0;
+    const u32 low =
+        view.bits == 64 ? load(view.table + (low_row * view.dimensions + dimension)) : 0;
     return (Word)((u64)high << 32 | low);
 }
 
-template <class Word> QUASIRAND_INLINE Word vector(const quasirand_view& view, u32 bit, u32 dimension) {
+template <class Word>
+QUASIRAND_INLINE Word vector(const quasirand_view& view, u32 bit, u32 dimension) {
     return entry<Word>(view, QUASIRAND_VECTOR_ROW + bit, dimension);
 }
 
@@ -31,14 +34,17 @@ QUASIRAND_INLINE u64 gray_code(const quasirand_view& view, u64 index) {
 //
 // The index 6 has the code 101 in binary, so its word is the shift, XORed with the vectors 0 and 2.
 // Where each read waits for memory, `together` of them are asked for before any is used.
-template <int together = 1, class Word, class Vector> QUASIRAND_INLINE Word seek(Word word, u64 gray, Vector vector) {
+template <int together = 1, class Word, class Vector>
+QUASIRAND_INLINE Word seek(Word word, u64 gray, Vector vector) {
     if constexpr (together == 1) {
         for (; gray; gray &= gray - 1) word ^= vector(trailing_zeros(gray));
     } else {
-        for (u32 first = trailing_zeros(gray | 1ull << 63); first < 64 && gray >> first; first += together) {
+        for (u32 first = trailing_zeros(gray | 1ull << 63); first < 64 && gray >> first;
+             first += together) {
             Word picked[together];
 #pragma unroll
-            for (int bit = 0; bit < together; bit++) picked[bit] = gray >> first >> bit & 1 ? vector(first + bit) : Word();
+            for (int bit = 0; bit < together; bit++)
+                picked[bit] = gray >> first >> bit & 1 ? vector(first + bit) : Word();
 #pragma unroll
             for (int bit = 0; bit < together; bit++) word ^= picked[bit];
         }
@@ -47,7 +53,8 @@ template <int together = 1, class Word, class Vector> QUASIRAND_INLINE Word seek
 }
 
 // What a word is XORed with when a step of 2^log_stride points arrives at `index`.
-template <class Vector> QUASIRAND_INLINE auto leap(const quasirand_view& view, u64 index, u32 log_stride, Vector vector) {
+template <class Vector>
+QUASIRAND_INLINE auto leap(const quasirand_view& view, u64 index, u32 log_stride, Vector vector) {
     const u32 bit = trailing_zeros(index >> log_stride << log_stride | 1ull << (view.bits - 1));
     return vector(bit) ^ (log_stride ? vector(log_stride - 1) : 0);
 }

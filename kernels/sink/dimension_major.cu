@@ -13,10 +13,11 @@
 constexpr int LOG_LANES = LANES == 2 ? 1 : LANES == 4 ? 2 : LANES == 8 ? 3 : 4;
 constexpr int LOG_STRIDE = LOG_THREADS + LOG_LANES;
 constexpr u32 STRIDE = 1u << LOG_STRIDE;
-static_assert(THREADS >= QUASIRAND_VECTOR_ROW + 64 && THREADS >= (1 << MAX_LOG_STEPS) + 2 + LANES, "a thread for each");
+static_assert(THREADS >= QUASIRAND_VECTOR_ROW + 64 && THREADS >= (1 << MAX_LOG_STEPS) + 2 + LANES,
+              "a thread for each");
 
 // A word's kept bits in every lane of a part.
-QUASIRAND_INLINE Word spread(Word word) { return keep(word) * (~(Word)0 / (Kept)~(Word)0); }
+QUASIRAND_INLINE Word spread(Word word) { return keep(word) * (~(Word)0 / (Kept) ~(Word)0); }
 
 // The XOR of the vectors [first, end) that a Gray code picks.
 template <int first, int end> QUASIRAND_INLINE Word pick(const Word* vectors, u32 gray) {
@@ -48,7 +49,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     Own<IS_LIST> owns[1];
     owns[0].read(job, job.first_dimension + row);
     Out* const out = job.out + (place.replicate * job.dimensions + row) * job.points;
-    const i64 start = (i64)((job.first_block + blockIdx.x) * job.steps << LOG_STRIDE) - lead(out, 0);
+    const i64 start =
+        (i64)((job.first_block + blockIdx.x) * job.steps << LOG_STRIDE) - lead(out, 0);
     const u64 index = job.offset + (u64)start;
     const Word* const vectors = column + QUASIRAND_VECTOR_ROW;
     __syncthreads();
@@ -57,13 +59,17 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
         const u64 gray = gray_code(job.source.view, ((index >> LOG_STRIDE) + thread) << LOG_STRIDE);
         uppers[thread] = seek(Word(), gray, [&](u32 bit) { return vectors[bit]; });
     } else if (thread >= THREADS - LANES) {
-        const u32 lane = thread % LANES, unwrapped = (u32)index % LANES + lane, low = unwrapped % LANES;
-        within.lanes[lane] = (Kept)(column[QUASIRAND_SHIFT_ROW] ^ pick<0, LOG_LANES>(vectors, low ^ low >> 1));
+        const u32 lane = thread % LANES, unwrapped = (u32)index % LANES + lane,
+                  low = unwrapped % LANES;
+        within.lanes[lane] =
+            (Kept)(column[QUASIRAND_SHIFT_ROW] ^ pick<0, LOG_LANES>(vectors, low ^ low >> 1));
         is_late.lanes[lane] = (Kept)((Word)0 - unwrapped / LANES);
     }
-    const u32 unwrapped = ((u32)index & (STRIDE - LANES)) + thread * LANES, group = unwrapped % STRIDE;
+    const u32 unwrapped = ((u32)index & (STRIDE - LANES)) + thread * LANES,
+              group = unwrapped % STRIDE;
     const Word early = pick<LOG_LANES - 1, LOG_STRIDE>(vectors, group ^ group >> 1);
-    const Word to_late = vectors[LOG_LANES - 1] ^ vectors[trailing_zeros((group + LANES) | STRIDE / 2)];
+    const Word to_late =
+        vectors[LOG_LANES - 1] ^ vectors[trailing_zeros((group + LANES) | STRIDE / 2)];
     Owen<Word> owen[1];
     for (int key = 0; key < 4; key++) owen[0].keys[key] = column[QUASIRAND_KEY_ROW + key];
     __syncthreads();
@@ -81,21 +87,23 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
         Packed packed = lower;
 #pragma unroll
         for (int part = 0; part < PARTS; part++)
-            packed.parts[part] ^= (upper[step] & ~is_ahead.parts[part]) | (upper[step + 1] & is_ahead.parts[part]);
+            packed.parts[part] ^=
+                (upper[step] & ~is_ahead.parts[part]) | (upper[step + 1] & is_ahead.parts[part]);
         return values(job, lookup, packed, owen, owns);
     };
 
     // From here on, positions count from the tile's start. A thread makes whole stores in the steps
-    // [first, end). Only the step before those and the one after can hold a part of the row: its head
-    // and its tail, which are stored a value at a time.
+    // [first, end). Only the step before those and the one after can hold a part of the row: its
+    // head and its tail, which are stored a value at a time.
     //
     // Say a row of 1,000 f32 starts 6 values into a cache line, so it has the positions 6 to 1,005.
-    // Thread 1 has the positions 4 to 7 in step 0, of which 6 and 7 are the head. Thread 123 has 1,004
-    // to 1,007 in step 1, of which the first two are the tail.
+    // Thread 1 has the positions 4 to 7 in step 0, of which 6 and 7 are the head. Thread 123 has
+    // 1,004 to 1,007 in step 1, of which the first two are the tail.
     const i64 rest = (i64)job.points - start;
     const int length = rest < job.steps * STRIDE ? (int)rest : (int)(job.steps * STRIDE);
     const int position = (int)(thread * LANES), head = (start < 0 ? (int)-start : 0) - position;
-    const int first = head > 0, end = max(first, (length - LANES - position + (int)STRIDE) >> LOG_STRIDE);
+    const int first = head > 0,
+              end = max(first, (length - LANES - position + (int)STRIDE) >> LOG_STRIDE);
     Out* const own = out + start + position;
 #pragma unroll 2
     for (int step = first; step < end; step++) ((uint4*)own)[step * THREADS] = values_at(step);
@@ -103,7 +111,9 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     // The row's head and tail.
 #pragma unroll 1
     for (int step = first ? 0 : end; step <= end; step = max(end, step + 1)) {
-        const int done = step * (int)STRIDE, first_lane = head - done, end_lane = length - position - done;
-        if (first_lane < LANES && end_lane > 0) store_lanes(own + done, first_lane, end_lane, values_at(step));
+        const int done = step * (int)STRIDE, first_lane = head - done,
+                  end_lane = length - position - done;
+        if (first_lane < LANES && end_lane > 0)
+            store_lanes(own + done, first_lane, end_lane, values_at(step));
     }
 }

@@ -42,7 +42,7 @@ struct Job {
 QUASIRAND_INLINE Kept keep(Word word) { return (Kept)(OWEN ? word : word >> SPARE_BITS); }
 
 // The kept bits of one store's words, side by side, so that one XOR moves several.
-struct alignas(PARTS * WORD_BYTES == 8 ? 8 : 16) Packed {
+struct alignas(PARTS* WORD_BYTES == 8 ? 8 : 16) Packed {
     Word parts[PARTS];
 
     // The bits that were not kept are arbitrary, and reach no value.
@@ -62,7 +62,8 @@ template <int stores> union Lanes {
 // Each `pack` lays the lanes' values side by side, as the store's four 32-bit parts.
 QUASIRAND_INLINE u32 pack(const Real* first, int part) {
     constexpr bool is_bfloat = PRECISION == 8;
-    if constexpr (OUT_BYTES == 2) return is_bfloat ? bfloat_pair(first[0], first[1]) : half_pair(first[0], first[1]);
+    if constexpr (OUT_BYTES == 2)
+        return is_bfloat ? bfloat_pair(first[0], first[1]) : half_pair(first[0], first[1]);
     else if constexpr (OUT_BYTES == 4) return __float_as_uint(*first);
     else return part % 2 ? __double2hiint(*first) : __double2loint(*first);
 }
@@ -70,28 +71,37 @@ QUASIRAND_INLINE u32 pack(const Real* first, int part) {
 QUASIRAND_INLINE u32 pack(const u32* first, int) {
     u32 part = 0;
 #pragma unroll
-    for (int lane = 0; lane < LANES / 4; lane++) part |= (u32)(Out)first[lane] << 8 * OUT_BYTES * lane;
+    for (int lane = 0; lane < LANES / 4; lane++)
+        part |= (u32)(Out)first[lane] << 8 * OUT_BYTES * lane;
     return part;
 }
 
 QUASIRAND_INLINE u32 pack(const u64* first, int part) { return (u32)(*first >> part % 2 * 32); }
 
 QUASIRAND_INLINE u32 pack(const TopBits* first, int part) {
-    // Each hex digit picks a byte of the result: 0 to 3 from the first argument, and 4 to 7 from the second.
+    // Each hex digit picks a byte of the result: 0 to 3 from the first argument, and 4 to 7 from
+    // the second.
     constexpr u32 top_halves = 0x7632, top_bytes = 0x73, low_halves = 0x5410;
     if constexpr (OUT_BYTES >= 4) return (u32)(first->word >> part % (WORD_BYTES / 4) * 32);
     else if constexpr (OUT_BYTES == 2) return __byte_perm(first[0].word, first[1].word, top_halves);
-    else return __byte_perm(__byte_perm(first[0].word, first[1].word, top_bytes),
-                            __byte_perm(first[2].word, first[3].word, top_bytes), low_halves);
+    else
+        return __byte_perm(__byte_perm(first[0].word, first[1].word, top_bytes),
+                           __byte_perm(first[2].word, first[3].word, top_bytes), low_halves);
 }
 
-template <class Mapped> struct IsTopBits { static constexpr bool value = false; };
-template <> struct IsTopBits<TopBits> { static constexpr bool value = true; };
+template <class Mapped> struct IsTopBits {
+    static constexpr bool value = false;
+};
+template <> struct IsTopBits<TopBits> {
+    static constexpr bool value = true;
+};
 
 // What a lane keeps of its dimension's map: a list's column, or else nothing.
 template <bool is_list> struct Own {
     QUASIRAND_INLINE void read(const Job&, u32) {}
-    QUASIRAND_INLINE const Parameters& arguments(const Job& job) const { return job.map.parameters; }
+    QUASIRAND_INLINE const Parameters& arguments(const Job& job) const {
+        return job.map.parameters;
+    }
 };
 
 template <> struct Own<true> {
@@ -99,29 +109,35 @@ template <> struct Own<true> {
     // Copies for sixteen lanes would not fit in registers.
     const Column* column;
 
-    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.map.columns + dimension; }
+    QUASIRAND_INLINE void read(const Job& job, u32 dimension) {
+        column = job.map.columns + dimension;
+    }
     QUASIRAND_INLINE const Column& arguments(const Job&) const { return *column; }
 #else
     Column column;
 
-    QUASIRAND_INLINE void read(const Job& job, u32 dimension) { column = job.map.columns[dimension]; }
+    QUASIRAND_INLINE void read(const Job& job, u32 dimension) {
+        column = job.map.columns[dimension];
+    }
     QUASIRAND_INLINE const Column& arguments(const Job&) const { return column; }
 #endif
 };
 
 // One store's values. `owens` and `owns` hold one for every lane, or one for all.
 template <int count>
-QUASIRAND_INLINE uint4 values(const Job& job, const Lookup& lookup, const Packed& packed, const Owen<Word> (&owens)[count],
-                              const Own<IS_LIST> (&owns)[count]) {
+QUASIRAND_INLINE uint4 values(const Job& job, const Lookup& lookup, const Packed& packed,
+                              const Owen<Word> (&owens)[count], const Own<IS_LIST> (&owns)[count]) {
     typedef decltype(MAP::map(owns[0].arguments(job), lookup, 0)) Mapped;
     // Without a hash, small raw values are the kept bits as they stand.
     if constexpr (IsTopBits<Mapped>::value && !OWEN && OUT_BYTES < 4)
-        return make_uint4(packed.parts[0], packed.parts[1 % PARTS], packed.parts[2 % PARTS], packed.parts[3 % PARTS]);
+        return make_uint4(packed.parts[0], packed.parts[1 % PARTS], packed.parts[2 % PARTS],
+                          packed.parts[3 % PARTS]);
 
     Mapped lanes[LANES];
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++)
-        lanes[lane] = MAP::map(owns[lane % count].arguments(job), lookup, OWEN ? owens[lane % count](packed.word(lane)) : packed.word(lane));
+        lanes[lane] = MAP::map(owns[lane % count].arguments(job), lookup,
+                               OWEN ? owens[lane % count](packed.word(lane)) : packed.word(lane));
     u32 parts[4];
 #pragma unroll
     for (int part = 0; part < 4; part++) parts[part] = pack(lanes + part * LANES / 4, part);
@@ -138,5 +154,6 @@ QUASIRAND_INLINE void store_lanes(Out* out, int first, int end, uint4 vector) {
     const u64 low = (u64)vector.y << 32 | vector.x, high = (u64)vector.w << 32 | vector.z;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++)
-        if (lane >= first && lane < end) out[lane] = (Out)((lane < LANES / 2 ? low : high) >> lane * OUT_BYTES % 8 * 8);
+        if (lane >= first && lane < end)
+            out[lane] = (Out)((lane < LANES / 2 ? low : high) >> lane * OUT_BYTES % 8 * 8);
 }

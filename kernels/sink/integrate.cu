@@ -12,7 +12,10 @@
 #include "rows.h"
 #include "sum.h"
 
-constexpr u32 group = outputs <= 2 ? outputs : outputs <= 4 ? 4 : 8, groups = (outputs + group - 1) / group;
+constexpr u32 group = outputs <= 2   ? outputs
+                      : outputs <= 4 ? 4
+                                     : 8,
+              groups = (outputs + group - 1) / group;
 // The threads that sum the same output.
 constexpr u32 lanes = tile_points / group;
 
@@ -48,7 +51,8 @@ QUASIRAND_INLINE Partial add_lanes(Partial own, Partial* shared) {
         if (has_point() && thread % lanes < half) {
             const Partial other = shared[thread + half];
             own.sum.add(other.sum);
-            if (other.first_non_finite < own.first_non_finite) own.first_non_finite = other.first_non_finite;
+            if (other.first_non_finite < own.first_non_finite)
+                own.first_non_finite = other.first_non_finite;
             shared[thread] = own;
         }
     }
@@ -62,14 +66,16 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
         Partial partials[tile_points];
     } shared;
 
-    const u32 thread = threadIdx.x, member = group == 1 ? 0 : thread / lanes, lane = group == 1 ? thread : thread % lanes;
+    const u32 thread = threadIdx.x, member = group == 1 ? 0 : thread / lanes,
+              lane = group == 1 ? thread : thread % lanes;
     const u32 block = (u32)job.first_block + blockIdx.x;
     if (job.points == 0) return write_rows(job.source, job.rows, block);
     Tile tile(Rows(job.rows, job.source.replicates, block / job.blocks), job.coordinates);
     Run runs[groups];
     u64 first_non_finite = ~0ull;
     const u32 first_tile = block % job.blocks * job.tiles_per_block;
-    for (u32 number = first_tile; number < first_tile + job.tiles_per_block && number < job.tiles; number++) {
+    for (u32 number = first_tile; number < first_tile + job.tiles_per_block && number < job.tiles;
+         number++) {
         const u32 start = number * tile_points;
         tile.move_to(job.source.view, job.first + start, number == first_tile);
         __syncthreads();
@@ -82,7 +88,8 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
             u32 output = outputs;
 #pragma unroll
             for (u32 k = outputs; k-- > 0;) output = values[k] - values[k] != 0.0 ? k : output;
-            if (output < outputs && first_non_finite == ~0ull) first_non_finite = (u64)(start + thread) * outputs + output;
+            if (output < outputs && first_non_finite == ~0ull)
+                first_non_finite = (u64)(start + thread) * outputs + output;
         }
 
 #pragma unroll
@@ -96,7 +103,8 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
 #pragma unroll
             for (u32 pass = 0; pass < group; pass++) {
                 const u32 point = pass * lanes + lane;
-                if (has_point() && start + point < job.points) runs[g].add(group > 1 ? shared.values[member][point] : values[0]);
+                if (has_point() && start + point < job.points)
+                    runs[g].add(group > 1 ? shared.values[member][point] : values[0]);
             }
             __syncthreads();
         }
@@ -106,6 +114,7 @@ extern "C" __global__ void __launch_bounds__(threads) quasirand_integrate(const 
     for (u32 g = 0; g < groups; g++) {
         const Partial total = add_lanes({runs[g].sum(), first_non_finite}, shared.partials);
         const u32 output = g * group + member;
-        if (has_point() && lane == 0 && output < outputs) job.partials[block * outputs + output] = total;
+        if (has_point() && lane == 0 && output < outputs)
+            job.partials[block * outputs + output] = total;
     }
 }

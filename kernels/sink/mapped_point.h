@@ -9,8 +9,11 @@
 
 typedef MapSource CoordinateSource;
 
-// What a dimension passes to MAP. A warp asks for one dimension, so a list's branch does not diverge.
-template <bool is_list> QUASIRAND_INLINE const auto& arguments(const Parameters& parameters, const Column* columns, int dimension) {
+// What a dimension passes to MAP. A warp asks for one dimension, so a list's branch does not
+// diverge.
+template <bool is_list>
+QUASIRAND_INLINE const auto& arguments(const Parameters& parameters, const Column* columns,
+                                       int dimension) {
     if constexpr (is_list) return columns[dimension];
     else return parameters;
 }
@@ -23,7 +26,8 @@ class Point {
     QUASIRAND_INLINE Real operator[](int dimension) const {
         if (dimension < 0 || dimension >= dimensions) return not_a_number();
         const Word word = uppers[dimension] ^ load(lowers + dimension * threads);
-        return (Real)MAP::map(arguments<IS_LIST>(parameters, columns, dimension), lookup, OWEN ? owens[dimension](word) : word);
+        return (Real)MAP::map(arguments<IS_LIST>(parameters, columns, dimension), lookup,
+                              OWEN ? owens[dimension](word) : word);
     }
 
   private:

@@ -15,7 +15,8 @@
 
 constexpr int LANES = 16 / sizeof(Real), OWN_POINTS = VECTORS * LANES, POINTS = OWN_POINTS * COPIES;
 // One slot more holds zeros, for a missing neighbour. Odd strides spread reads over the banks.
-constexpr int SLOT_STRIDE = COPIES | 1, ZEROS = THREADS / COPIES, CELLS = (ZEROS + 1) * SLOT_STRIDE | 1;
+constexpr int SLOT_STRIDE = COPIES | 1, ZEROS = THREADS / COPIES,
+              CELLS = (ZEROS + 1) * SLOT_STRIDE | 1;
 
 // One read of shared memory: a slot's values for several points.
 struct alignas(16) Cell {
@@ -32,8 +33,9 @@ struct Column {
 struct Plan {
     const Slot* nodes;
     const Column* columns;
-    const Real* weights;  // [slot][left, right, deviation, and the mean of the column of that number]
-    const Real* mixing;   // [source][factor]
+    const Real*
+        weights;        // [slot][left, right, deviation, and the mean of the column of that number]
+    const Real* mixing; // [source][factor]
     const Real* rotation; // [input's rank][rank]
     u32 steps, factors, sources, levels;
 };
@@ -58,7 +60,8 @@ QUASIRAND_INLINE void clear_cells(Cell* cells) {
 }
 
 // Replaces `values` by a weighted sum of `count` slots' values, from 0 and in their order.
-QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Real* weights, u32 weight_stride, u32 count, Cell (&values)[VECTORS]) {
+QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Real* weights,
+                                   u32 weight_stride, u32 count, Cell (&values)[VECTORS]) {
 #pragma unroll
     for (int v = 0; v < VECTORS; v++) values[v] = {};
 #pragma unroll 2
@@ -68,29 +71,35 @@ QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Rea
         for (int v = 0; v < VECTORS; v++) {
             const Cell cell = cells[v * CELLS];
 #pragma unroll
-            for (int lane = 0; lane < LANES; lane++) values[v].lanes[lane] = fused(weight, cell.lanes[lane], values[v].lanes[lane]);
+            for (int lane = 0; lane < LANES; lane++)
+                values[v].lanes[lane] = fused(weight, cell.lanes[lane], values[v].lanes[lane]);
         }
     }
 }
 
-// Turns each path's inputs into their running sum, in place. Its steps are the first `levels` ranks.
+// Turns each path's inputs into their running sum, in place. Its steps are the first `levels`
+// ranks.
 QUASIRAND_INLINE void add_along_paths(const Plan& plan, Cell* tile, const Real* deviations) {
     // Reading several inputs first keeps the sum from waiting for each.
     constexpr int together = 8;
     const u32 stride = plan.factors * SLOT_STRIDE * LANES;
     for (u32 path = threadIdx.x; path < plan.factors * POINTS; path += THREADS) {
-        const u32 lane = path % LANES, copy = path / LANES % COPIES, v = path / (LANES * COPIES) % VECTORS;
+        const u32 lane = path % LANES, copy = path / LANES % COPIES,
+                  v = path / (LANES * COPIES) % VECTORS;
         Real* value = (Real*)(tile + (v * CELLS + path / POINTS * SLOT_STRIDE + copy)) + lane;
         Real sum = 0;
         u32 rank = 0;
         for (; rank + together <= plan.levels; rank += together, value += together * stride) {
             Real inputs[together], weights[together];
 #pragma unroll
-            for (int k = 0; k < together; k++) inputs[k] = value[k * stride], weights[k] = deviations[rank + k];
+            for (int k = 0; k < together; k++)
+                inputs[k] = value[k * stride], weights[k] = deviations[rank + k];
 #pragma unroll
-            for (int k = 0; k < together; k++) value[k * stride] = sum = fused(inputs[k], weights[k], sum);
+            for (int k = 0; k < together; k++)
+                value[k * stride] = sum = fused(inputs[k], weights[k], sum);
         }
-        for (; rank < plan.levels; rank++, value += stride) *value = sum = fused(*value, deviations[rank], sum);
+        for (; rank < plan.levels; rank++, value += stride)
+            *value = sum = fused(*value, deviations[rank], sum);
     }
 }
 
@@ -108,24 +117,32 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const u32 number = threadIdx.x / COPIES, copy = threadIdx.x % COPIES;
     const u32 rank = number / plan.factors, factor = number % plan.factors;
     const Slot slot = plan.nodes[number];
-    const Real left_weight = plan.weights[4 * number], right_weight = plan.weights[4 * number + 1], deviation = plan.weights[4 * number + 2];
+    const Real left_weight = plan.weights[4 * number], right_weight = plan.weights[4 * number + 1],
+               deviation = plan.weights[4 * number + 2];
     const auto cells_of = [&](u32 slot) { return tile + (slot * SLOT_STRIDE + copy); };
     if (number == 0) clear_cells(cells_of(ZEROS));
     if (IS_SERIAL && factor == 0 && copy == 0) ((Real*)deviations)[rank] = deviation;
 
-    // Its points are `copy`, `copy + COPIES` and so on, in each tile. It seeks to the first, and reaches
-    // the others by flipping one bit of the index at a time. That flips the same bit of the Gray code
-    // and the one below, so the word changes by the XOR of two vectors, which is that bit's toggle.
+    // Its points are `copy`, `copy + COPIES` and so on, in each tile. It seeks to the first, and
+    // reaches the others by flipping one bit of the index at a time. That flips the same bit of the
+    // Gray code and the one below, so the word changes by the XOR of two vectors, which is that
+    // bit's toggle.
     //
-    // With 2 copies, copy 1 has the points 1, 3, 5 and 7. From 1, the toggle of bit 1 gives 3, that of
-    // bit 2 gives 7, and that of bit 1 again gives 5.
+    // With 2 copies, copy 1 has the points 1, 3, 5 and 7. From 1, the toggle of bit 1 gives 3, that
+    // of bit 2 gives 7, and that of bit 1 again gives 5.
     const Sequence sequence(job.source, place.replicate);
-    const auto toggle = [&](u32 bit) { return sequence.direction(bit, slot.dimension) ^ (bit ? sequence.direction(bit - 1, slot.dimension) : 0); };
-    u64 index = (job.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
-    Word word = seek(sequence.shift(slot.dimension), gray_code(view, index + copy), [&](u32 bit) { return sequence.direction(bit, slot.dimension); });
+    const auto toggle = [&](u32 bit) {
+        return sequence.direction(bit, slot.dimension) ^
+               (bit ? sequence.direction(bit - 1, slot.dimension) : 0);
+    };
+    u64 index =
+        (job.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
+    Word word = seek(sequence.shift(slot.dimension), gray_code(view, index + copy),
+                     [&](u32 bit) { return sequence.direction(bit, slot.dimension); });
     Word toggles[Log2<OWN_POINTS>::value];
 #pragma unroll
-    for (int bit = 0; bit < Log2<OWN_POINTS>::value; bit++) toggles[bit] = toggle(Log2<COPIES>::value + bit);
+    for (int bit = 0; bit < Log2<OWN_POINTS>::value; bit++)
+        toggles[bit] = toggle(Log2<COPIES>::value + bit);
     const Word below_tile = sequence.direction(Log2<POINTS>::value - 1, slot.dimension);
     const Owen<Word> owen = OWEN ? sequence.owen(slot.dimension) : Owen<Word>();
 
@@ -137,17 +154,22 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
 
     i64 start = (i64)(index - job.offset);
 #pragma unroll 1
-    for (u32 done = 0; done < job.tiles_per_block && start < (i64)job.points; done++, start += POINTS) {
+    for (u32 done = 0; done < job.tiles_per_block && start < (i64)job.points;
+         done++, start += POINTS) {
         index += POINTS;
-        const Word next = word ^ below_tile ^ sequence.direction(trailing_zeros(index | 1ull << (view.bits - 1)), slot.dimension);
+        const Word next =
+            word ^ below_tile ^
+            sequence.direction(trailing_zeros(index | 1ull << (view.bits - 1)), slot.dimension);
         Cell values[VECTORS];
 #pragma unroll
         for (int k = 0; k < OWN_POINTS; k++) {
             // In the order of a Gray code, each word is one toggle from the last.
             const int point = k ^ k >> 1;
 #pragma unroll
-            for (int bit = 0; bit < Log2<OWN_POINTS>::value; bit++) word ^= k % (2 << bit) == 1 << bit ? toggles[bit] : 0;
-            values[point / LANES].lanes[point % LANES] = normal_quantile<Real>(nodes, OWEN ? owen(word) : word);
+            for (int bit = 0; bit < Log2<OWN_POINTS>::value; bit++)
+                word ^= k % (2 << bit) == 1 << bit ? toggles[bit] : 0;
+            values[point / LANES].lanes[point % LANES] =
+                normal_quantile<Real>(nodes, OWEN ? owen(word) : word);
         }
         word = next;
         __syncthreads();
@@ -155,13 +177,17 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
         if constexpr (IS_MIXED) {
             write_cells(cells_of(number), values);
             __syncthreads();
-            if (number < columns) weighted_sum(cells_of(number - factor), SLOT_STRIDE, plan.mixing + factor, plan.factors, plan.sources, values);
+            if (number < columns)
+                weighted_sum(cells_of(number - factor), SLOT_STRIDE, plan.mixing + factor,
+                             plan.factors, plan.sources, values);
             __syncthreads();
         }
         if constexpr (ROTATED != 0) {
             if ((int)rank < ROTATED) write_cells(cells_of(number), values);
             __syncthreads();
-            if ((int)rank < ROTATED) weighted_sum(cells_of(factor), plan.factors * SLOT_STRIDE, plan.rotation + rank, ROTATED, ROTATED, values);
+            if ((int)rank < ROTATED)
+                weighted_sum(cells_of(factor), plan.factors * SLOT_STRIDE, plan.rotation + rank,
+                             ROTATED, ROTATED, values);
             __syncthreads();
         }
         if constexpr (IS_SERIAL) {
@@ -177,11 +203,14 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
                 if (level == slot.level) {
 #pragma unroll
                     for (int v = 0; v < VECTORS; v++) {
-                        const Cell left = cells_of(slot.left)[v * CELLS], right = cells_of(slot.right)[v * CELLS];
+                        const Cell left = cells_of(slot.left)[v * CELLS],
+                                   right = cells_of(slot.right)[v * CELLS];
                         Cell value;
 #pragma unroll
                         for (int lane = 0; lane < LANES; lane++)
-                            value.lanes[lane] = fused(values[v].lanes[lane], deviation, fused(left.lanes[lane], left_weight, right.lanes[lane] * right_weight));
+                            value.lanes[lane] = fused(values[v].lanes[lane], deviation,
+                                                      fused(left.lanes[lane], left_weight,
+                                                            right.lanes[lane] * right_weight));
                         cells_of(number)[v * CELLS] = value;
                     }
                 }
@@ -190,18 +219,22 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
         }
 
         if (column_copy >= COPIES) continue;
-        Real* const out = job.out + (start + (i64)(place.replicate * job.points)) * columns + threadIdx.x;
+        Real* const out =
+            job.out + (start + (i64)(place.replicate * job.points)) * columns + threadIdx.x;
         const auto store = [&](bool is_whole) {
 #pragma unroll
             for (int v = 0; v < VECTORS; v++) {
                 const Cell* const cells = tile + (v * CELLS + column_copy);
-                const Cell cell = cells[column.slot * SLOT_STRIDE], before = INCREMENTS ? cells[column.slot_before * SLOT_STRIDE] : cell;
+                const Cell cell = cells[column.slot * SLOT_STRIDE],
+                           before = INCREMENTS ? cells[column.slot_before * SLOT_STRIDE] : cell;
 #pragma unroll
                 for (int lane = 0; lane < LANES; lane++) {
                     const u32 point = (v * LANES + lane) * COPIES;
                     const Real value = cell.lanes[lane];
                     if (is_whole || (u64)(start + point + column_copy) < job.points)
-                        out[point * columns] = INCREMENTS ? value - before.lanes[lane] : HAS_MEANS ? value + mean : value;
+                        out[point * columns] = INCREMENTS  ? value - before.lanes[lane]
+                                               : HAS_MEANS ? value + mean
+                                                           : value;
                 }
             }
         };

@@ -33,28 +33,35 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     if (place.is_spare) return;
     const u32 first_factor = place.index * GROUPS;
     Real* const paths = job.out + place.replicate * job.points * (steps * factors);
-    // Where the block's first point lies in the output: before its start, if the offset is not aligned.
-    const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(job.offset % POINTS), rest = (i64)job.points - start;
+    // Where the block's first point lies in the output: before its start, if the offset is not
+    // aligned.
+    const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(job.offset % POINTS),
+              rest = (i64)job.points - start;
     const Wanted wanted = {start < 0 ? (int)-start : 0, rest < POINTS ? (int)rest : POINTS};
-    const int thread = threadIdx.x % POINT_THREADS, group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
+    const int thread = threadIdx.x % POINT_THREADS,
+              group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
     const Sequence sequence(job.source, place.replicate);
 
 #if IS_POINT_MAJOR
     // The spare column puts a step's points in different banks.
     __shared__ Real gathered[POINTS][GROUPS * SEGMENT + 1];
     constexpr int POINTS_AT_ONCE = POINT_THREADS / SEGMENT;
-    const int column = threadIdx.x % (GROUPS * SEGMENT), first_point = threadIdx.x / (GROUPS * SEGMENT);
+    const int column = threadIdx.x % (GROUPS * SEGMENT),
+              first_point = threadIdx.x / (GROUPS * SEGMENT);
     const u32 factor = first_factor + column / SEGMENT, pitch = steps * factors;
     Real* const own = paths + (start + first_point) * pitch + (factor * steps + column % SEGMENT);
     const auto sink = [&](u32 step, const Values& values) {
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++)
-            gathered[thread + lane * POINT_THREADS][group * SEGMENT + step % SEGMENT] = values.lanes[lane];
+            gathered[thread + lane * POINT_THREADS][group * SEGMENT + step % SEGMENT] =
+                values.lanes[lane];
         if (step % SEGMENT != SEGMENT - 1 && step != steps - 1) return;
         __syncthreads();
         if (factor < factors && (u32)column % SEGMENT <= step % SEGMENT) {
             Real* const out = own + step / SEGMENT * SEGMENT;
-            const auto store = [&](int point) { out[(u32)point * pitch] = gathered[first_point + point][column]; };
+            const auto store = [&](int point) {
+                out[(u32)point * pitch] = gathered[first_point + point][column];
+            };
             if (wanted.end - wanted.first == POINTS) {
 #pragma unroll 8
                 for (int point = 0; point < POINTS; point += POINTS_AT_ONCE) store(point);
@@ -71,7 +78,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     Real* out = paths + (i64)((u64)factor * steps * job.points) + start + thread;
     bool is_wanted[LANES];
 #pragma unroll
-    for (int lane = 0; lane < LANES; lane++) is_wanted[lane] = factor < factors && wanted.has(thread + lane * POINT_THREADS);
+    for (int lane = 0; lane < LANES; lane++)
+        is_wanted[lane] = factor < factors && wanted.has(thread + lane * POINT_THREADS);
     const auto sink = [&](u32, const Values& values) {
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++)

@@ -5,8 +5,8 @@
 // thread takes one store's columns of it. Going down a row XORs a word with one of a few steps,
 // which the block works out once and keeps in shared memory.
 //
-// With 3 dimensions and a stride of 4, column 7 is dimension 1 of the points 2, 6, 10, 14 and so on.
-// A tile is an aligned power of two of rows, so the step into its row r depends only on the
+// With 3 dimensions and a stride of 4, column 7 is dimension 1 of the points 2, 6, 10, 14 and so
+// on. A tile is an aligned power of two of rows, so the step into its row r depends only on the
 // trailing zeros of r: that is the step's level.
 //
 // With more than one row in a tile, the plan makes a row a whole number of cache lines.
@@ -29,13 +29,15 @@ struct ColumnWords {
 
 // Writes the band's first words to bands[0], and its steps of each level after that. Neighbouring
 // threads take neighbouring columns here, so that their reads of the table coalesce.
-QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int first_column, u64 first_row, Band* bands) {
+QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int first_column,
+                                   u64 first_row, Band* bands) {
     const int last_column = (int)(job.dimensions << job.log_stride) - 1;
     u32 dimensions[LANES], grays[LANES];
     ColumnWords words;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
-        const u32 column = min(max(first_column + (int)(threadIdx.x + lane * THREADS), 0), last_column);
+        const u32 column =
+            min(max(first_column + (int)(threadIdx.x + lane * THREADS), 0), last_column);
         const u32 point = column / job.dimensions;
         dimensions[lane] = job.first_dimension + column - point * job.dimensions;
         grays[lane] = point ^ point >> 1;
@@ -49,7 +51,8 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
     words = seek(words, gray_code(job.source.view, first_row << job.log_stride), [&](u32 bit) {
         ColumnWords vectors;
 #pragma unroll
-        for (int lane = 0; lane < LANES; lane++) vectors[lane] = sequence.direction(bit, dimensions[lane]);
+        for (int lane = 0; lane < LANES; lane++)
+            vectors[lane] = sequence.direction(bit, dimensions[lane]);
         return vectors;
     });
 
@@ -83,7 +86,8 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     const int columns = (int)(job.dimensions << job.log_stride);
     const u64 first_row = (job.offset >> job.log_stride & ~(u64)(job.steps - 1)) + tile * job.steps;
     const i64 start = (i64)((first_row << job.log_stride) - job.offset) * job.dimensions;
-    const int first_column = (int)((job.first_block + blockIdx.x) * THREADS * LANES) - (int)lead(out, start);
+    const int first_column =
+        (int)((job.first_block + blockIdx.x) * THREADS * LANES) - (int)lead(out, start);
     if (place.is_spare || first_column >= columns) return;
 
     const Lookup lookup = stage<THREADS>(job.map.lookup);
@@ -95,7 +99,8 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     Own<IS_LIST> owns[LANES];
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
-        const u32 dimension = job.first_dimension + (u32)max(first_column + (int)made * LANES + lane, 0) % job.dimensions;
+        const u32 dimension = job.first_dimension +
+                              (u32)max(first_column + (int)made * LANES + lane, 0) % job.dimensions;
         if (OWEN) owen[lane] = sequence.owen(dimension);
         owns[lane].read(job, dimension);
     }

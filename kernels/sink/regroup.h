@@ -15,7 +15,8 @@ QUASIRAND_INLINE u32 store_to_make(u32 dimensions) {
     // The first few groups have one store more than the rest.
     const u32 least_size = THREADS / period, large_groups = THREADS % period;
     const bool is_large = threadIdx.x < large_groups * (least_size + 1);
-    const u32 size = least_size + is_large, place = is_large ? threadIdx.x : threadIdx.x - large_groups;
+    const u32 size = least_size + is_large,
+              place = is_large ? threadIdx.x : threadIdx.x - large_groups;
     return place % size * period + place / size;
 }
 

@@ -56,6 +56,7 @@ template <int threads> QUASIRAND_INLINE Lookup stage(const LookupSource& source)
     __shared__ uint4 staged[STAGED_BYTES ? padded(STAGED_BYTES) / 16 : 1];
 #pragma unroll 4
     for (u32 part = threadIdx.x; 16 * part < source.staged_bytes; part += threads)
-        staged[padded(16 * part) / 16] = load((const uint4*)(source.table + source.first_staged) + part);
+        staged[padded(16 * part) / 16] =
+            load((const uint4*)(source.table + source.first_staged) + part);
     return {source.table, (const char*)staged, source.first_staged};
 }

@@ -1,4 +1,5 @@
-// The seeded scrambles, from their seed: the twin of src/recipe/scramble.rs. Words have 64 bits here.
+// The seeded scrambles, from their seed: the twin of src/recipe/scramble.rs. Words have 64 bits
+// here.
 #pragma once
 
 #include "../quasirand/sampler.h"
@@ -16,13 +17,17 @@ template <int scramble> struct DimensionKeys {
     QUASIRAND_INLINE u64 shift_or_key(u32 row) const {
         const u64 word = key(row);
         if (scramble != OWEN_SCRAMBLE) return word;
-        if (row == QUASIRAND_SHIFT_ROW) return (u64)__brev((u32)(word >> 32)) << 32 | __brev((u32)word);
+        if (row == QUASIRAND_SHIFT_ROW)
+            return (u64)__brev((u32)(word >> 32)) << 32 | __brev((u32)word);
         // The lowest bit of each half makes the first multiplier even, and the second odd.
         constexpr u64 low_bits = 1ull << 32 | 1;
-        return row == QUASIRAND_KEY_ROW ? word & ~low_bits : row == QUASIRAND_KEY_ROW + 2 ? word | low_bits : word;
+        return row == QUASIRAND_KEY_ROW       ? word & ~low_bits
+               : row == QUASIRAND_KEY_ROW + 2 ? word | low_bits
+                                              : word;
     }
 
-    // The lower-triangular matrix of `lms`: each digit of a plain vector flips random digits below it.
+    // The lower-triangular matrix of `lms`: each digit of a plain vector flips random digits below
+    // it.
     QUASIRAND_INLINE u64 multiply(u64 vector) const {
         u64 product = vector;
 #pragma unroll 1

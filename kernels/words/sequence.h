@@ -1,7 +1,8 @@
 // Where a kernel reads a sequence's rows: from its table, or from the seed of a run of replicates.
 //
-// Replicates need no table each. Under `shift` and `owen` they all have the same vectors, and a block
-// hashes the few keys that it needs. Under `lms` it also multiplies the plain sequence's vectors.
+// Replicates need no table each. Under `shift` and `owen` they all have the same vectors, and a
+// block hashes the few keys that it needs. Under `lms` it also multiplies the plain sequence's
+// vectors.
 //
 // The host defines REPLICATED as the scramble's number, in a kernel that draws replicates.
 #pragma once
@@ -38,7 +39,9 @@ struct Place {
 class Sequence {
   public:
     QUASIRAND_INLINE Sequence(const SequenceSource& source, u32 replicate)
-        : source(source), state(absorb(absorb(absorb(0, source.seed), source.first_replicate + replicate), REPLICATED)) {}
+        : source(source),
+          state(absorb(absorb(absorb(0, source.seed), source.first_replicate + replicate),
+                       REPLICATED)) {}
 
     // Any row of the table that src/words/table.rs describes.
     QUASIRAND_INLINE Word row(u32 row, u32 dimension) const {
@@ -51,7 +54,8 @@ class Sequence {
 
     QUASIRAND_INLINE Word direction(u32 bit, u32 dimension) const {
         const Word stored = vector<Word>(source.view, bit, dimension);
-        return REPLICATED == LMS_SCRAMBLE ? cut(keys(dimension).multiply((u64)stored << LOW_BITS)) : stored;
+        return REPLICATED == LMS_SCRAMBLE ? cut(keys(dimension).multiply((u64)stored << LOW_BITS))
+                                          : stored;
     }
 
     QUASIRAND_INLINE Owen<Word> owen(u32 dimension) const {
@@ -67,7 +71,9 @@ class Sequence {
 
     QUASIRAND_INLINE static Word cut(u64 word) { return (Word)(word >> LOW_BITS); }
 
-    QUASIRAND_INLINE DimensionKeys<REPLICATED> keys(u32 dimension) const { return {absorb(state, source.first_dimension + dimension)}; }
+    QUASIRAND_INLINE DimensionKeys<REPLICATED> keys(u32 dimension) const {
+        return {absorb(state, source.first_dimension + dimension)};
+    }
 
     const SequenceSource& source;
     u64 state;
