@@ -61,6 +61,9 @@ impl Sheet {
             text = text.replace("\r\n", "\n");
             text = text.replace('\r', "\n");
         }
+        if text.contains('"') && text.contains('#') {
+            text = text.split_inclusive('\n').map(without_quotes_in_comment).collect();
+        }
         let separator = separator_of(&text);
         let is_too_long =
             |line: &str| line.len() > MAX_CELLS && line.matches(separator).nth(MAX_CELLS).is_some();
@@ -87,6 +90,18 @@ impl<'a> Line<'a> {
         c.is_whitespace()
             || matches!(c, BETWEEN_CELLS | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
     }
+}
+
+/// A quote in a comment, as in `# 3" pipe`, must not open a cell that takes in the next lines.
+fn without_quotes_in_comment(line: &str) -> String {
+    let is_comment = |&at: &usize| {
+        let (before, rest) = (&line[..at], &line[at + 1..]);
+        let follows_a_value =
+            before.ends_with(Line::is_blank) && !rest.starts_with(char::is_numeric);
+        (at == 0 || follows_a_value) && before.matches('"').count().is_multiple_of(2)
+    };
+    let start = line.match_indices('#').map(|(at, _)| at).find(is_comment).unwrap_or(line.len());
+    line[..start].to_owned() + &line[start..].replace('"', "'")
 }
 
 /// The separator that finds the most numbers.

@@ -47,6 +47,11 @@ impl<'a> Row<'a> {
             "" | "\"\"" => {
                 format!("line {} has an empty cell, in column {}", self.line, column + 1)
             }
+            cell if cell.starts_with('#') => format!(
+                "line {}: {} is no number; a comment starts with `#` and a space",
+                self.line,
+                excerpt(cell)
+            ),
             cell => format!("line {}: {} is no number", self.line, excerpt(cell)),
         }
     }
@@ -87,8 +92,12 @@ impl<'a> Grid<'a> {
         let width = rows[last].width();
         let is_text = |row: &&Row| {
             let has_title = row.filled().next().is_some_and(|first| !cell::may_be_a_value(first));
+            let has_fraction = row.filled().filter_map(cell::number).any(|x| x.fract() != 0.0);
             !row.has_number()
-                || (has_title && row.width() != width && row.width() + 1 != width.max(3))
+                || (has_title
+                    && !has_fraction
+                    && row.width() != width
+                    && row.width() + 1 != width.max(3))
         };
         let body = rows.split_off(rows.iter().take_while(is_text).count());
         let mut grid = Self { above: rows, body, below };
@@ -135,6 +144,7 @@ impl<'a> Grid<'a> {
         let is_note = |cell: &str| {
             cell.contains(char::is_alphabetic)
                 && !cell::is_missing(cell)
+                && !cell::is_unit(cell)
                 && cell::number(cell).is_none()
         };
         let is_of_notes = |&column: &usize| self.body.iter().all(|row| is_note(row.cell(column)));

@@ -44,7 +44,7 @@ fn numbers_the_columns(row: &Row) -> bool {
 /// Whether the row starts with pandas's or R's label for it, under no name.
 fn is_indexed(names: Option<&Row>, row: &Row) -> bool {
     names.is_some_and(|names| names.cell(0).is_empty() || names.cells.len() + 1 == row.cells.len())
-        && cell::count_up(row.cells[..1].iter().copied())
+        && row.cell(0).parse::<u64>().is_ok()
 }
 
 fn in_a_row(grid: &Grid, row: &Row, is_under_numbers: bool) -> Result<Vec<f64>> {
@@ -70,8 +70,21 @@ fn in_a_column(grid: &Grid) -> Result<Vec<f64>> {
     let times = rows.iter().map(|row| row.number(column)).collect::<Result<_>>()?;
     for label in 0..column {
         let cells = rows.iter().map(|row| row.cell(label));
-        if !cell::count_up(cells.clone()) && cells.clone().any(|cell| cell::number(cell).is_some())
-        {
+        let names = if has_header { grid.body.first() } else { grid.names() };
+        // R leaves out the name over its index, and pandas leaves it empty.
+        let name =
+            names.map(|names| if names.cells.len() > column { names.cell(label) } else { "" });
+        let is_index = match name {
+            Some("") => cells.clone().all(|cell| cell.parse::<u64>().is_ok()),
+            Some(name)
+                if names_times(name)
+                    || !names.is_some_and(|names| names_times(names.cell(column))) =>
+            {
+                false
+            }
+            _ => cell::count_up(cells.clone()),
+        };
+        if !is_index && cells.clone().any(|cell| cell::number(cell).is_some()) {
             return Err("it holds a table, where one row or one column of times is wanted".into());
         }
     }
@@ -91,7 +104,9 @@ fn with_decimal_commas(grid: &Grid) -> Result<Vec<f64>> {
     let may_be_pairs = grid.body.iter().all(|row| row.may_be_decimal)
         && (joined.len() == 1 || cell::count_up(grid.body.iter().map(|row| row.cell(0))));
     let with_commas = || joined.iter().filter(|cell| cell.contains(','));
+    let whole = grid.body.iter().flat_map(Row::filled).filter_map(cell::number);
     if may_be_pairs
+        || whole.is_sorted()
         || with_commas().all(|cell| cell::may_have_thousands(cell))
         || joined.iter().any(|cell| cell.contains('.'))
     {

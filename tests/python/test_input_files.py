@@ -55,6 +55,11 @@ def values(done):
         '"x"\n"1" 0.25\n"2" 0.5\n"3" 2',
         '"","V1"\n"1",0.25\n"2",0.5\n"3",2',
         "Zeit\n0,25\n0,5\n2",
+        '0.25 # 3m "\n0.5 # 6m "\n2 # 2y',
+        ",t\n2,0.25\n3,0.5\n7,2",
+        ",0,1,2\n5,0.25,0.5,2",
+        "step,time\n1,0.25\n2,0.5\n3,2",
+        "#NOTE\n#N=3\nColumn 1\n0.25\n0.5\n2",
         "0,25;0,5;2",
         '"0,25","0,5","2"',
         "\ufeff0.25\r\n0.5\r\n2\r\n".encode("utf-16-le"),
@@ -103,6 +108,19 @@ def test_times(run, text):
         ("1,000\n2,500", "comma"),
         ("500;1,000;2,500", "comma"),
         ("0.25,0.5\n1,2.5", "one row or one column"),
+        ("time,sigma\n1,.2\n2,.22\n3,.25", "one row or one column"),
+        ("30,60\n90,120\n150,180", "comma"),
+        ("30,60\n90", "comma"),
+        ("1 week\n2 months", "line 1: `week`"),
+        *(
+            (f"0.25\n{lost}\n1", "line 2: `#")
+            for lost in ("#¡DIV/0!", "#¿NOMBRE?", "#I/T", "#Error", "#" * 14)
+        ),
+        *(
+            (f"{lost}\n0.5\n1", "line 1: `")
+            for lost in ("NaT", "Err:502", "t = 0.25", "times 0.1 0.2 0.3")
+        ),
+        ("ON,0.003,first\n1W,0.02\n1M,0.08", "line 1: `first`"),
         ("time\n", "no numbers"),
         ("", "no numbers"),
     ],
@@ -156,6 +174,8 @@ def test_covariances(run, text):
         (",A,B,C\nA,,,\nB,,2,1\nC,,1,2", "line 3 has an empty cell"),
         ("#N/A,#N/A\n#N/A,1", "line 1: `#N/A`"),
         ("1,#DIV/0!\n#DIV/0!,#DIV/0!", "`#DIV/0!`"),
+        ("-,-,-\n-,1,0.5\n-,0.5,1", "line 1: `-`"),
+        ("Err:502,Err:502,Err:502\nErr:502,1,0.5\nErr:502,0.5,1", "line 1: `Err:502`"),
         ("1\n0.5,1\n", "not square"),
         ("1,0.5,0\n0.5,1,0", "not square"),
         ("1,0,0.5\n2,0.5,1\n4,1,1\n4,1,1", "not square"),
