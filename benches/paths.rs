@@ -113,9 +113,9 @@ impl Gpu {
             [("normal", Distribution::STANDARD_NORMAL), ("log-normal", log_normal)]
         {
             let cells = [
-                self.share_of_memset::<f32>(&owen(256, Width::Bits32), distribution.into()),
-                self.share_of_memset::<f64>(&owen(256, Width::Bits32), distribution.into()),
-                self.share_of_memset::<f64>(&owen(256, Width::Bits64), distribution.into()),
+                self.share_of_memset::<f32>(&owen(256, Width::Bits32), &distribution.into()),
+                self.share_of_memset::<f64>(&owen(256, Width::Bits32), &distribution.into()),
+                self.share_of_memset::<f64>(&owen(256, Width::Bits64), &distribution.into()),
             ];
             println!("| {name} | {} |", cells.join(" | "));
         }
@@ -124,8 +124,8 @@ impl Gpu {
         for dimensions in [1, 256] {
             let (sobol, curand) =
                 (owen(dimensions, Width::Bits32), Curand::new(true, Width::Bits32, dimensions));
-            let share = self.share_of_memset::<u32>(&sobol, poisson.into());
-            let [points, rows] = self.ratios::<u32>(&sobol, poisson.into(), |len| {
+            let share = self.share_of_memset::<u32>(&sobol, &poisson.into());
+            let [points, rows] = self.ratios::<u32>(&sobol, &poisson.into(), |len| {
                 curand.generate(poisson, 4, self.out, len)
             });
             println!("| {dimensions} dimension(s) | {share} | {points:.2} / {rows:.2} |");

@@ -35,8 +35,8 @@ impl Generator {
         draw: impl Into<Draw>,
         out: &mut impl DevicePtrMut<T>,
     ) -> Result<()> {
-        self.position = self.fill_slice(self.position, stream, draw.into(), out)?;
-        Ok(())
+        self.at_start()
+            .with_slice(stream, out, |stream, target| self.write_next(stream, &draw.into(), target))
     }
 
     /// As [`fill_cudarc`](Self::fill_cudarc), with the points from `offset` on.
@@ -47,16 +47,17 @@ impl Generator {
         draw: impl Into<Draw>,
         out: &mut impl DevicePtrMut<T>,
     ) -> Result<()> {
-        self.fill_slice(offset.into(), stream, draw.into(), out).map(drop)
+        self.with_slice(stream, out, |stream, target| {
+            self.at_start().with_stream(stream).write_at(offset.into(), &draw.into(), target)
+        })
     }
 
-    fn fill_slice<T: Element>(
+    fn with_slice<T: Element>(
         &self,
-        offset: u128,
         stream: &Arc<CudaStream>,
-        draw: Draw,
         out: &mut impl DevicePtrMut<T>,
-    ) -> Result<u128> {
+        fill: impl FnOnce(Stream, Target) -> Result<()>,
+    ) -> Result<()> {
         let card = self.shared.device.card()?;
         let session = &card.session;
         for (what, context) in [("stream", stream.context()), ("slice", out.stream().context())] {
@@ -72,6 +73,6 @@ impl Generator {
         let (stream, target) = unsafe {
             (Stream::new(stream.cu_stream().addr()), Target::device_at(address, len, T::DTYPE))
         };
-        self.clone().with_stream(stream).write_at(offset, &draw, target)
+        fill(stream, target)
     }
 }

@@ -60,6 +60,7 @@ mod draw;
 mod generator;
 mod integrate;
 mod interop;
+mod position;
 pub mod sampler;
 mod sobol;
 mod target;
@@ -90,6 +91,7 @@ pub use words::{points::Points, view::DeviceView};
 // For this project's own front ends. Like every hidden item, these are no part of the API.
 #[doc(hidden)]
 pub use {
+    backend::interface::{Numbers, Starts},
     cache::cached,
     distributions::{
         poisson::{check_lambda, masses as poisson_masses},
@@ -103,6 +105,7 @@ pub use {
         rounds::Rounds,
     },
     interrupt::interruptibly,
+    position::Position,
     runtime::{api::Stream, memory::Allocation, vendor::Vendor},
     sheet::{Line, Sheet},
     sink::{

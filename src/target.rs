@@ -2,6 +2,7 @@
 
 use crate::{
     element::{Dtype, Element},
+    error::{Error, Result},
     runtime::api::Address,
 };
 
@@ -28,6 +29,18 @@ impl<'a> Target<'a> {
             len: out.len(),
             memory: Memory::Host(bytemuck::cast_slice_mut(out)),
         }
+    }
+
+    /// That of device memory, if it is aligned.
+    pub(crate) fn address(&self) -> Result<Address> {
+        let address = if let Memory::Device(address) = self.memory { address } else { 0 };
+        if address == 0 || !address.is_multiple_of(self.dtype.size() as u64) {
+            return Err(Error::invalid(format!(
+                "{address:#x} is no aligned address for {}",
+                self.dtype
+            )));
+        }
+        Ok(address)
     }
 
     pub fn none(dtype: Dtype) -> Self {

@@ -34,8 +34,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     __shared__ Word uppers[(1 << MAX_LOG_STEPS) + 2];
     __shared__ Lanes<1> within, is_late;
 
-    const Place place(job.source, job.dimensions);
-    if (place.is_spare) return;
+    const Place place(job.source, job.dimensions, job.offset);
+    if (place.has_no_points(job.out, job.points * job.dimensions, job.first_block)) return;
     const u32 thread = threadIdx.x, row = place.index;
     const Sequence sequence(job.source, place.replicate);
     if (thread < QUASIRAND_VECTOR_ROW + job.source.view.bits) {
@@ -48,10 +48,10 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, 8) run(const Job job
     const Lookup lookup = stage<THREADS>(job.map.lookup);
     Own<IS_LIST> owns[1];
     owns[0].read(job, job.first_dimension + row);
-    Out* const out = job.out + (place.replicate * job.dimensions + row) * job.points;
+    Out* const out = job.out + (place.part * job.dimensions + row) * job.points;
     const i64 start =
         (i64)((job.first_block + blockIdx.x) * job.steps << LOG_STRIDE) - lead(out, 0);
-    const u64 index = job.offset + (u64)start;
+    const u64 index = place.offset + (u64)start;
     const Word* const vectors = column + QUASIRAND_VECTOR_ROW;
     __syncthreads();
 

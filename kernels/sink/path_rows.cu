@@ -106,11 +106,11 @@ QUASIRAND_INLINE void add_along_paths(const Plan& plan, Cell* tile, const Real* 
 extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Job job) {
     __shared__ Cell tile[VECTORS * CELLS];
     __shared__ Cell deviations[IS_SERIAL ? ZEROS / LANES + 1 : 1];
-    const Place place(job.source, 1);
-    if (place.is_spare) return;
+    const Place place(job.source, 1, job.offset);
     const quasirand_view& view = job.source.view;
     const Plan& plan = job.plan;
     const u32 columns = plan.steps * plan.factors;
+    if (place.has_no_points(job.out, job.points * columns, job.first_block)) return;
     const QuantileNodes nodes = stage_nodes<THREADS>(view);
 
     // The thread as a slot.
@@ -136,7 +136,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
                (bit ? sequence.direction(bit - 1, slot.dimension) : 0);
     };
     u64 index =
-        (job.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
+        (place.offset / POINTS + (job.first_block + blockIdx.x) * job.tiles_per_block) * POINTS;
     Word word = seek(sequence.shift(slot.dimension), gray_code(view, index + copy),
                      [&](u32 bit) { return sequence.direction(bit, slot.dimension); });
     Word toggles[Log2<OWN_POINTS>::value];
@@ -152,7 +152,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const Real mean = HAS_MEANS ? plan.weights[4 * (threadIdx.x % columns) + 3] : 0;
     __syncthreads();
 
-    i64 start = (i64)(index - job.offset);
+    i64 start = (i64)(index - place.offset);
 #pragma unroll 1
     for (u32 done = 0; done < job.tiles_per_block && start < (i64)job.points;
          done++, start += POINTS) {
@@ -220,7 +220,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
 
         if (column_copy >= COPIES) continue;
         Real* const out =
-            job.out + (start + (i64)(place.replicate * job.points)) * columns + threadIdx.x;
+            job.out + (start + (i64)(place.part * job.points)) * columns + threadIdx.x;
         const auto store = [&](bool is_whole) {
 #pragma unroll
             for (int v = 0; v < VECTORS; v++) {

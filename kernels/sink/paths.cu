@@ -29,13 +29,13 @@ struct Wanted {
 
 extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Job job) {
     const u32 steps = job.plan.steps, factors = job.plan.factors;
-    const Place place(job.source, (factors + GROUPS - 1) / GROUPS);
-    if (place.is_spare) return;
+    const Place place(job.source, (factors + GROUPS - 1) / GROUPS, job.offset);
+    if (place.has_no_points(job.out, job.points * (steps * factors), job.first_block)) return;
     const u32 first_factor = place.index * GROUPS;
-    Real* const paths = job.out + place.replicate * job.points * (steps * factors);
+    Real* const paths = job.out + place.part * job.points * (steps * factors);
     // Where the block's first point lies in the output: before its start, if the offset is not
     // aligned.
-    const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(job.offset % POINTS),
+    const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(place.offset % POINTS),
               rest = (i64)job.points - start;
     const Wanted wanted = {start < 0 ? (int)-start : 0, rest < POINTS ? (int)rest : POINTS};
     const int thread = threadIdx.x % POINT_THREADS,
@@ -87,5 +87,5 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
         out += job.points;
     };
 #endif
-    walk_paths(job.plan, sequence, job.source.view, job.offset + (u64)start, first_factor, sink);
+    walk_paths(job.plan, sequence, job.source.view, place.offset + (u64)start, first_factor, sink);
 }

@@ -79,16 +79,18 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
 extern "C" __global__ void BOUNDS run(const Job job) {
     __shared__ Band bands[1 + MAX_LOG_STEPS];
 
-    const Place place(job.source, (u32)job.tiles);
+    const Place place(job.source, (u32)job.tiles, job.offset);
     const u64 tile = place.index;
     const i64 count = job.points * job.dimensions;
-    Out* const out = job.out + place.replicate * count;
+    Out* const out = job.out + place.part * count;
+    if (place.has_no_points(job.out, count, job.first_block)) return;
     const int columns = (int)(job.dimensions << job.log_stride);
-    const u64 first_row = (job.offset >> job.log_stride & ~(u64)(job.steps - 1)) + tile * job.steps;
-    const i64 start = (i64)((first_row << job.log_stride) - job.offset) * job.dimensions;
+    const u64 first_row =
+        (place.offset >> job.log_stride & ~(u64)(job.steps - 1)) + tile * job.steps;
+    const i64 start = (i64)((first_row << job.log_stride) - place.offset) * job.dimensions;
     const int first_column =
         (int)((job.first_block + blockIdx.x) * THREADS * LANES) - (int)lead(out, start);
-    if (place.is_spare || first_column >= columns) return;
+    if (first_column >= columns || start + first_column >= count) return;
 
     const Lookup lookup = stage<THREADS>(job.map.lookup);
     const Sequence sequence(job.source, place.replicate);

@@ -44,7 +44,7 @@ QUASIRAND_INLINE void write_rows(const SequenceSource& source, Word* memory, u32
     constexpr u32 blocks = (dimensions + row_dimensions - 1) / row_dimensions;
     const u32 replicate = block / blocks, first = block % blocks * row_dimensions;
     const u32 count = min((int)row_dimensions, (int)(dimensions - first));
-    const Sequence sequence(source, replicate);
+    const Sequence sequence(source, source.first_replicate + replicate);
     const Rows rows(memory, source.replicates, replicate);
     for (u32 j = first + threadIdx.x; j < first + count; j += threads) {
         rows.shifts[j] = sequence.shift(j);

@@ -14,34 +14,73 @@
 #define REPLICATED NO_SCRAMBLE
 #endif
 
-// Mirrors SequenceSource in src/backend/gpu/arguments.rs.
+// An integer in device memory for each draw of a launch. A kernel reads its offset from one where
+// the host cannot know it: in a graph's replay, or in a program of XLA's.
+struct Numbers {
+    const u32* words; // the lowest first; null if the host gave the number
+    u32 words_each, is_signed;
+    u64 last; // the largest that is valid
+
+    // Tells whether it is valid.
+    QUASIRAND_INLINE bool read(u32 draw, u64& number) const {
+        if (!words) return true;
+        const u32* const own = words + (u64)draw * words_each;
+        const bool is_negative = is_signed && own[words_each - 1] >> 31;
+        number = words_each > 1 ? (u64)own[1] << 32 | own[0] : own[0];
+        return !is_negative && number <= last && !(words_each > 2 && own[2]);
+    }
+};
+
+// These two mirror src/backend/gpu/arguments.rs.
 struct SequenceSource {
     quasirand_view view;
     u64 seed, first_replicate;
     u32 replicates, first_dimension;
+    Numbers offsets, first_replicates;
+    u32 parts; // of the output: the replicates of each draw in turn
 };
 
-// A block's place on the grid's second axis, which holds `count` blocks for each replicate in turn.
-// The third axis extends it where it is too short, and may leave some spare blocks at the end.
+// A block's place on the grid's second axis, which holds `count` blocks for each part in turn. The
+// third axis extends it where it is too short, and may leave some spare blocks at the end.
 struct Place {
-    u32 replicate, index;
-    bool is_spare;
+    u32 part = 0, index, count;
+    u64 offset, replicate;
+    bool is_spare, is_valid = true;
 
-    QUASIRAND_INLINE Place(const SequenceSource& source, u32 count) {
-        const u32 block = blockIdx.z * gridDim.y + blockIdx.y;
-        replicate = REPLICATED ? block / count : 0;
-        index = block - replicate * count;
-        is_spare = REPLICATED ? replicate >= source.replicates : block >= count;
+    QUASIRAND_INLINE Place(const SequenceSource& source, u32 count, u64 hosts_offset)
+        : index(blockIdx.z * gridDim.y + blockIdx.y), count(count), offset(hosts_offset),
+          replicate(source.first_replicate) {
+        if (source.parts > 1) part = index / count, index -= part * count;
+        is_spare = index >= count || part >= source.parts;
+        u32 draw = 0;
+        if (source.offsets.words && !is_spare) {
+            draw = REPLICATED ? part / source.replicates : part;
+            is_valid = source.offsets.read(draw, offset) &&
+                       (!REPLICATED || source.first_replicates.read(draw, replicate));
+        }
+        replicate += part - draw * source.replicates;
+    }
+
+    // Whether the block is done. A part whose points do not exist gets all bits set, which is NaN
+    // in every float type, from the blocks of the first launch. Each part has `values`.
+    template <class Out>
+    QUASIRAND_INLINE bool has_no_points(Out* out, u64 values, u64 first_block) const {
+        if (is_valid || first_block) return is_spare || !is_valid;
+        typedef typename Bits<sizeof(Out)>::type Raw;
+        const u64 threads = (u64)count * gridDim.x * blockDim.x;
+#pragma unroll 1
+        for (u64 k = ((u64)index * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x; k < values;
+             k += threads)
+            ((Raw*)out)[part * values + k] = (Raw)~0ull;
+        return true;
     }
 };
 
 // One replicate's rows. For paths, any struct with `shift`, `direction` and `owen` may stand in.
 class Sequence {
   public:
-    QUASIRAND_INLINE Sequence(const SequenceSource& source, u32 replicate)
-        : source(source),
-          state(absorb(absorb(absorb(0, source.seed), source.first_replicate + replicate),
-                       REPLICATED)) {}
+    QUASIRAND_INLINE Sequence(const SequenceSource& source, u64 replicate)
+        : source(source), state(absorb(absorb(absorb(0, source.seed), replicate), REPLICATED)) {}
 
     // Any row of the table that src/words/table.rs describes.
     QUASIRAND_INLINE Word row(u32 row, u32 dimension) const {

@@ -5,14 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import _arrays, _native
+from . import _arrays, _native, _repeats
 from ._checks import type_code, value_type, warn, whole
 from ._device_array import DeviceArray
 
 Scramble = Literal["none", "shift", "lms", "owen"]
 
 # What `Cursor._start` sets. Any other attribute is a user's.
-_OWN_ATTRIBUTES = {"_recipe", "_threads", "_sequence", "_generators", "_on_cpu"}
+_OWN_ATTRIBUTES = {"_recipe", "_threads", "_sequence", "_generators", "_on_cpu", "_placed_by"}
 
 
 class OriginWarning(UserWarning):
@@ -49,6 +49,7 @@ class Cursor:
         self._generators: dict[str, _native.Generator] = {}
         self._on_cpu = self._generator("cpu")
         self._sequence.seek(position)
+        self._placed_by = _repeats.worker()
 
     def _state(self) -> dict[str, Any]:
         own = {"format": 1, "threads": self._threads, "position": self.position}
@@ -70,7 +71,7 @@ class Cursor:
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        fields = self._state()
+        fields = self._recipe._asdict() | {"position": self._sequence.peek()}
         shown = "d", "scramble", "seed", "replicate", "bits", "first_dim", "position"
         return f"<Sobol {', '.join(f'{name}={fields[name]!r}' for name in shown)}>"
 
@@ -107,11 +108,12 @@ class Cursor:
     @property
     def position(self) -> int:
         """The index of the next point."""
-        return self._sequence.position
+        return self._sequence.take(0)
 
     def seek(self, index: int) -> None:
         """Move to the point `index`, at no cost."""
         self._sequence.seek(whole("index", index, high=2**self.bits))
+        self._placed_by = _repeats.worker()
 
     def device_view(self, device: Any = "gpu") -> np.void:
         """The `quasirand_view` argument for your own kernel, valid while this object lives."""
@@ -163,13 +165,19 @@ class Cursor:
         replicates: int | None,
     ) -> Any:
         n = whole("n", n, high=2**64)
-        start = self._first_index(n, offset)
-        self._warn_of_origin(draw, start, n)
+        if offset is None and self._sequence.is_captured:
+            # To read the position would wait for the GPU, which a capture must not.
+            start = self._first_index(n, 0)
+        else:
+            start = self._first_index(n, offset)
+            self._warn_of_origin(draw, start, n)
         replicates, point = self._replicate_count(replicates), draw.point(self._recipe.d)
         shape = (n, *point) if replicates is None else (replicates, n, *point)
         if out is None:
             new = value_type(draw.usual_dtype(self._sequence) if dtype is None else dtype)
             place = self._device("cpu" if device is None else device)
+            if offset is None and place.name != "cpu":
+                _repeats.check_not_capturing()
             out, target = _arrays.allocate(shape, new, place)
         else:
             target = _arrays.describe(out, shape, points_axis=0 if replicates is None else 1)

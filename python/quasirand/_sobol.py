@@ -2,9 +2,10 @@
 
 import os
 from pathlib import Path
+from sys import modules
 from typing import Any
 
-from . import _draw, _native
+from . import _draw, _native, _repeats
 from ._checks import Seed, seed_or_drawn, type_code, whole
 from ._cursor import Cursor, Recipe, Scramble
 from ._named import NamedDraws
@@ -84,6 +85,8 @@ class Sobol(Cursor, NamedDraws[Any]):
         object with `ppf`, and with `isf` if it has a precise upper tail.
         """
         draw = dist if type(dist) is _native.Draw else _draw.resolve(dist, self._recipe.d)
+        if offset is None and ("torch" in modules or "jax" in modules):
+            _repeats.check(self._placed_by)
         if out is None and device is None and replicates is None:
             code = None if dtype is None else type_code(dtype)
             if (values := self._on_cpu.draw_few(draw, code, offset, n)) is not None:

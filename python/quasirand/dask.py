@@ -13,7 +13,7 @@ import dask.array
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _native, _repeats
 from ._checks import whole
 from ._cluster import integrate
 from ._coordinates import Construction, Joint
@@ -61,6 +61,7 @@ def sample(
     start = s._first_index(n, offset)
     s._warn_of_origin(draw, start, n)
     if offset is None:
+        _repeats.check(s._placed_by)
         start = s._sequence.take(n)
     whole_points = (*chunks[: len(outer)], *((axis,) for axis in point))
     array: dask.array.Array = dask.array.map_blocks(  # type: ignore[no-untyped-call]

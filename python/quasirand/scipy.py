@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import qmc
 
-from . import _sobol
+from . import _repeats, _sobol
 from ._checks import whole
 
 __all__ = ["Sobol"]
@@ -71,6 +71,7 @@ class Sobol(qmc.QMCEngine):  # type: ignore[misc]
 
     def _random(self, n: int = 1, *, workers: int = 1) -> NDArray[np.float64]:
         self._check_room(n)
+        _repeats.check(self._sequence._placed_by)
         if self.num_generated == 0 and n & (n - 1):
             warnings.warn(_UNBALANCED, stacklevel=4)
         if self.d == 0:
@@ -100,10 +101,12 @@ class Sobol(qmc.QMCEngine):  # type: ignore[misc]
         with self._lock():
             self._check_room(n)
             self.num_generated += n
+            self._sequence._placed_by = _repeats.worker()
         return self
 
     def reset(self) -> Self:
         """Go back to the first point."""
         with self._lock():
             super().reset()
+            self._sequence._placed_by = _repeats.worker()
         return self

@@ -8,7 +8,7 @@ use quasirand::{Dtype, Layout, Stream, Target};
 use crate::{
     Device, Result, Sequence,
     draw::{Draw, name_of},
-    position::Position,
+    position::SharedPosition,
     signals::detach,
 };
 
@@ -19,7 +19,7 @@ const FEW_VALUES: usize = 4096;
 pub struct Generator {
     generator: quasirand::Generator,
     /// The sequence's, which its generators on all devices share.
-    position: Arc<Position>,
+    position: Arc<SharedPosition>,
 }
 
 impl From<quasirand::Generator> for Generator {
@@ -93,12 +93,16 @@ impl Generator {
         let (generator, target) =
             unsafe { out.bind(replicated(self.generator.clone(), replicates)?, dtype) };
         let points = generator.points_in(out.1)?;
+        if offset.is_none() && generator.is_captured(&target)? {
+            let position = self.position.on_gpu(py, &generator)?;
+            return detach(py, || generator.write_replayed(&position, draw, target));
+        }
         if offset.is_none() {
             // A bad draw is refused before it takes points that another thread may want.
             detach(py, || draw.check(dtype, generator.sobol()))?;
         }
-        self.position.with_points(generator.sobol(), offset, points, |offset| {
-            detach(py, || generator.write_at(offset.into(), draw, target).map(drop))
+        self.position.with_points(py, generator.sobol(), offset, points as u128, |offset| {
+            detach(py, || generator.write_at(offset, draw, target))
         })
     }
 
@@ -120,7 +124,7 @@ impl Generator {
             Some(name) => draw.dtype_named(name)?,
             None => draw.draw.usual_dtype(sobol.width()),
         };
-        let start = offset.map_or_else(|| self.position.get(), u128::from);
+        let start = offset.map(u128::from).or_else(|| self.position.on_host()).unwrap_or(0);
         let is_usual = start > 0 && sobol.check_range(start, points as u128).is_ok();
         if !is_usual || points > FEW_VALUES / sobol.dimensions() || dtype == Dtype::BF16 {
             return Ok(None);
@@ -135,8 +139,8 @@ impl Generator {
         let target =
             unsafe { Target::host_at(buffer.buf_ptr().cast(), points * sobol.dimensions(), dtype) };
         buffer.release(py);
-        self.position.with_points(sobol, offset, points, |offset| {
-            Ok(self.generator.write_at(offset.into(), &draw.draw, target).map(drop)?)
+        self.position.with_points(py, sobol, offset, points as u128, |offset| {
+            Ok(self.generator.write_at(offset, &draw.draw, target)?)
         })?;
         Ok(Some(array))
     }

@@ -18,7 +18,7 @@ use pyo3::{
 };
 use quasirand::{DirectionNumbers, ErrorKind, Scramble, Sheet, Stream, Width};
 
-use position::Position;
+use position::SharedPosition;
 
 /// An error on its way to Python.
 struct Error(PyErr);
@@ -72,7 +72,7 @@ impl Directions {
 }
 
 #[pyclass(frozen)]
-struct Sequence(quasirand::Sobol, Arc<Position>);
+struct Sequence(quasirand::Sobol, Arc<SharedPosition>);
 
 #[pymethods]
 impl Sequence {
@@ -99,18 +99,24 @@ impl Sequence {
         Ok(Self(py.detach(|| builder.build())?, Arc::default()))
     }
 
+    /// Whether a graph has captured a draw that moves on.
     #[getter]
-    fn position(&self) -> u128 {
-        self.1.get()
+    fn is_captured(&self) -> bool {
+        self.1.on_host().is_none()
     }
 
-    fn seek(&self, index: u128) {
-        self.1.set(index);
+    /// The position, with any error left for the next to take.
+    fn peek(&self, py: Python) -> u128 {
+        self.1.with(py, |position| position.peek())
+    }
+
+    fn seek(&self, py: Python, index: u128) -> Result {
+        Ok(self.1.with(py, |position| position.seek(index))?)
     }
 
     /// Moves on by `points`, and gives the index of the first.
-    fn take(&self, points: u128) -> Result<u128> {
-        self.1.take(&self.0, points)
+    fn take(&self, py: Python, points: u128) -> Result<u128> {
+        Ok(self.1.with(py, |position| position.take(&self.0, points))?)
     }
 
     fn check_range(&self, offset: u128, points: u128) -> Result {

@@ -54,6 +54,27 @@ pub trait Fused: Send + Sync {
     fn sum(&self, points: Range<u64>) -> Result<std::result::Result<Vec<Sum>, NonFinite>>;
 }
 
+/// An integer in memory for each of several draws, in words of 32 bits with the lowest first.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Numbers {
+    pub address: Address,
+    pub words_each: u32,
+    pub is_signed: bool,
+}
+
+/// Where draws start, which a kernel reads when it runs. One that is out of range gets all bits set.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Starts {
+    pub draws: usize,
+    pub offsets: Numbers,
+    /// In place of the sequence's own.
+    pub replicates: Option<Numbers>,
+    /// Whether the caller holds the sequence and the draw for as long as it may launch the fill again.
+    pub is_held_by_caller: bool,
+}
+
 /// One checked draw, by its stages. The words are the sequence's.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -63,12 +84,24 @@ pub struct Job<'a> {
     pub request: &'a Request,
     /// If given, the request is filled for each of these, one after another.
     pub replicates: Option<Replicates<'a>>,
+    /// If given, all that is done for each of these, in place of the request's offset.
+    pub starts: Option<&'a Starts>,
 }
 
 impl Job<'_> {
     /// How many times the request is filled.
-    pub fn replicate_count(&self) -> usize {
+    pub fn parts(&self) -> usize {
         self.replicates.map_or(1, |replicates| replicates.count)
+            * self.starts.map_or(1, |starts| starts.draws)
+    }
+
+    /// None if only the device knows it.
+    pub fn known_offset(&self) -> Option<u64> {
+        self.starts.is_none().then_some(self.request.offset)
+    }
+
+    pub fn is_held_by_caller(&self) -> bool {
+        self.starts.is_some_and(|starts| starts.is_held_by_caller)
     }
 
     /// The scramble of its replicates, if it has any.

@@ -6,7 +6,7 @@ use super::{definition::Recipe, scramble::Scramble};
 use crate::error::{Error, Result};
 
 /// The most replicates times dimensions. A GPU numbers its blocks over both, in 32 bits.
-const MAX_ROWS: usize = 1 << 30;
+pub const MAX_ROWS: usize = 1 << 30;
 
 /// `count` replicates of a recipe's scramble and seed, from the replicate `first` on.
 #[derive(Clone, Copy)]

@@ -40,6 +40,7 @@ pub const NO_DEVICE: Status = 100;
 pub const NOT_READY: Status = 600;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
+pub const EVENT_RECORD_EXTERNAL: c_uint = 1;
 pub const CAPTURE_MODE_RELAXED: c_int = 2;
 pub const POINTER_BUFFER_ID: c_int = 7;
 pub const POINTER_DEVICE_ORDINAL: c_int = 9;
@@ -141,6 +142,8 @@ functions!(Api {
         *mut *mut c_void, *mut *mut c_void
     ) -> Status = cuLaunchKernel | hipModuleLaunchKernel;
 } optional {
+    event_record_with_flags(Handle, Stream, c_uint) -> Status
+        = cuEventRecordWithFlags | hipEventRecordWithFlags;
     allocate_async(*mut Address, usize, Stream) -> Status = cuMemAllocAsync | hipMallocAsync;
     free_async(Address, Stream) -> Status = cuMemFreeAsync | hipFreeAsync;
     launch_host_function(Stream, HostFunction, *mut c_void) -> Status

@@ -22,6 +22,10 @@ fn constants() -> Vec<([&'static str; 2], [c_int; 2])> {
             ["CU_STREAM_CAPTURE_MODE_RELAXED", "hipStreamCaptureModeRelaxed"],
             api::CAPTURE_MODE_RELAXED,
         ),
+        (
+            ["CU_EVENT_RECORD_EXTERNAL", "hipEventRecordExternal"],
+            api::EVENT_RECORD_EXTERNAL as c_int,
+        ),
         (["CU_STREAM_CAPTURE_STATUS_NONE", "hipStreamCaptureStatusNone"], 0),
         (
             ["CU_POINTER_ATTRIBUTE_BUFFER_ID", "HIP_POINTER_ATTRIBUTE_BUFFER_ID"],
@@ -94,12 +98,14 @@ fn cuda_declarations_match_the_headers() {
 #[test]
 #[ignore = "needs HIP 5's headers"]
 fn hip_declarations_match_the_headers() {
-    // HIP 5.2 lacks hipLaunchHostFunc, so that is declared as later releases document it.
+    // HIP 5.2 lacks two functions and a flag, which are declared as later releases document them.
     // hipMallocAsync has C++ overloads, from which a cast picks the library's own.
     let prologue = format!(
         "#include <hip/hip_runtime_api.h>
         #include <hip/hiprtc.h>
         extern \"C\" hipError_t hipLaunchHostFunc(hipStream_t, hipHostFn_t, void*);
+        extern \"C\" hipError_t hipEventRecordWithFlags(hipEvent_t, hipStream_t, unsigned);
+        #define hipEventRecordExternal 1
         #define hipMallocAsync static_cast<hipError_t (*)(void**, size_t, hipStream_t)>(hipMallocAsync)
         static_assert(offsetof(hipDeviceProp_t, gcnArchName) == {});
         static_assert(sizeof(hipDeviceProp_t) <= {});",

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    api::{Address, Handle, Stream},
+    api::{Address, EVENT_DISABLE_TIMING, EVENT_RECORD_EXTERNAL, Handle, Stream},
     context::Context,
     driver::Driver,
     in_flight::InFlight,
@@ -54,6 +54,8 @@ pub struct Launch<'a> {
     pub stream: Stream,
     /// The memory of ours that the kernel reads.
     pub tables: &'a [&'a Arc<Allocation>],
+    /// Whether the caller holds that for as long as it may launch the kernel again, in a graph too.
+    pub is_held_by_caller: bool,
 }
 
 impl Session {
@@ -156,9 +158,14 @@ impl Session {
     /// # Safety
     /// `job` gives the kernel's one argument, and all else that it points to outlives the run.
     pub unsafe fn launch<J>(&self, launch: &Launch, job: impl Fn(u64) -> J) -> Result<()> {
-        let Launch { function, grid: Grid { blocks: [first, second], threads }, stream, tables } =
-            *launch;
-        let is_capturing = self.is_capturing(stream)?;
+        let Launch {
+            function,
+            grid: Grid { blocks: [first, second], threads },
+            stream,
+            tables,
+            is_held_by_caller,
+        } = *launch;
+        let is_capturing = !is_held_by_caller && self.is_capturing(stream)?;
         let z = second.div_ceil(self.limits.grid[1].into());
         let (y, z) = (second.div_ceil(z) as u32, z as u32);
         // HIP counts an axis's threads in 32 bits.
@@ -172,11 +179,39 @@ impl Session {
                 (api.launch)(function, x, y, z, threads, 1, 1, 0, stream, arguments, extra)
             })
         });
+        if is_held_by_caller {
+            // The last launch may outlast the caller's hold.
+            tables.iter().for_each(|table| _ = table.lend());
+            return queued;
+        }
         if is_capturing {
             tables.iter().for_each(|table| table.keep_for_graph());
             return queued;
         }
         queued.and(self.in_flight.hold_tables(stream, tables))
+    }
+
+    /// Adds an event to the graph that `stream` records, which each launch of the graph records anew. An
+    /// older HIP runtime has none such. The context is current.
+    pub fn capture_event(&self, stream: Stream) -> Result<Option<Handle>> {
+        let Some(record) = self.driver.api.event_record_with_flags else { return Ok(None) };
+        let mut event = 0;
+        // SAFETY: the pointer outlives the call, and the stream's maker vouched for it.
+        unsafe {
+            self.driver.call("create an event", |api| {
+                (api.event_create)(&mut event, EVENT_DISABLE_TIMING)
+            })?;
+            self.driver
+                .call("capture an event", |_| record(event, stream, EVENT_RECORD_EXTERNAL))?;
+        }
+        Ok(Some(event))
+    }
+
+    /// Waits until the launches of its graph have reached that event. The context is current.
+    pub fn wait_for_replays(&self, event: Option<Handle>) -> Result<()> {
+        let Some(event) = event else { return self.wait_for_all() };
+        // SAFETY: the event is ours, and is never destroyed.
+        self.driver.call("finish a graph's draw", |api| unsafe { (api.event_synchronize)(event) })
     }
 
     /// Keeps `buffer` until the fill just queued on `stream` has written it.

@@ -98,10 +98,15 @@ impl Table {
         Self { keys, vectors: Arc::new(vectors), copies: Memo::default(), ..*self }
     }
 
+    /// The count of its points.
+    pub fn end(&self) -> u128 {
+        1 << self.log_points
+    }
+
     /// Refuses a range that passes the last point.
     pub fn check_range(&self, offset: u128, points: u128) -> Result<()> {
         let log_points = self.log_points;
-        if offset.saturating_add(points) <= 1 << log_points {
+        if offset.saturating_add(points) <= self.end() {
             return Ok(());
         }
         let remedy = match self.width {

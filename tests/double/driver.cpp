@@ -25,8 +25,10 @@ constexpr size_t CAPACITY = size_t(1) << 30;
 
 typedef std::deque<std::function<void()>> Queue;
 struct Allocation { size_t bytes; unsigned long long identity; int device; bool is_from_pool; };
-struct Capture { Queue graph; int mode; bool is_valid; };
-struct Event { void* stream; std::shared_ptr<bool> is_reached; };
+struct Event { void* stream; std::shared_ptr<bool> is_reached = std::make_shared<bool>(true); };
+// A launch records a graph's events anew, each before the node with its number.
+struct Graph { Queue nodes; std::multimap<size_t, Event*> events; };
+struct Capture { Graph graph; int mode; bool is_valid; };
 
 // Never destroyed, so that calls at exit stay safe.
 std::recursive_mutex& mutex = *new std::recursive_mutex;
@@ -40,7 +42,7 @@ thread_local int hip_device, last_error, capture_mode;
 thread_local std::vector<size_t> cuda_contexts; // device + 1
 
 int enqueue(void* stream, std::function<void()> work) {
-    (captures.count(stream) ? captures[stream].graph : streams[stream]).push_back(work);
+    (captures.count(stream) ? captures[stream].graph.nodes : streams[stream]).push_back(work);
     return OK;
 }
 
@@ -234,23 +236,34 @@ BOTH(cuEventSynchronize, hipEventSynchronize, (Event* event), (event)) {
 
 // Graphs
 
+// The HIP double lacks this, as ROCm did before 6.4.
+int cuEventRecordWithFlags(Event* event, void* stream, unsigned flags) {
+    LOCKED;
+    if (flags != 1 || !captures.count(stream)) return INVALID;
+    Graph& graph = captures[stream].graph;
+    return graph.events.emplace(graph.nodes.size(), event), OK;
+}
+
 BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (void* stream, int* out), (stream, out)) { return *out = captures.count(stream), OK; }
 
 BOTH(cuStreamBeginCapture_v2, hipStreamBeginCapture, (void* stream, int mode), (stream, mode)) {
     return captures[stream] = {{}, mode, true}, OK;
 }
 
-BOTH(cuStreamEndCapture, hipStreamEndCapture, (void* stream, Queue** graph), (stream, graph)) {
+BOTH(cuStreamEndCapture, hipStreamEndCapture, (void* stream, Graph** graph), (stream, graph)) {
     const Capture capture = captures.extract(stream).mapped();
-    return capture.is_valid ? (*graph = new Queue(capture.graph), OK) : CAPTURE_INVALIDATED;
+    return capture.is_valid ? (*graph = new Graph(capture.graph), OK) : CAPTURE_INVALIDATED;
 }
 
-BOTH(cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags, (Queue** out, Queue* graph, unsigned long long flags), (out, graph, flags)) {
+BOTH(cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags, (Graph** out, Graph* graph, unsigned long long flags), (out, graph, flags)) {
     return *out = graph, OK;
 }
 
-BOTH(cuGraphLaunch, hipGraphLaunch, (Queue* graph, void* stream), (graph, stream)) {
-    for (const auto& work : *graph) enqueue(stream, work);
+BOTH(cuGraphLaunch, hipGraphLaunch, (Graph* graph, void* stream), (graph, stream)) {
+    for (size_t node = 0; node <= graph->nodes.size(); node++) {
+        for (auto [at, end] = graph->events.equal_range(node); at != end; at++) hipEventRecord(at->second, stream);
+        if (node < graph->nodes.size()) enqueue(stream, graph->nodes[node]);
+    }
     return OK;
 }
 

@@ -212,9 +212,15 @@ def test_each_shard_draws_its_own_points():
     [(np.int32(-3), "offset must be 0 or more, not -3"), (np.uint32(2**32 - 7), "pass the end")],
 )
 def test_a_bad_traced_offset_fails_when_it_runs(offset, words, device):
-    # JAX's fast path for repeated calls raises ValueError.
-    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=words):
-        jax.jit(draw)(offset).block_until_ready()
+    if device.platform == "gpu":
+        assert np.isnan(jax.jit(draw)(offset)).all()
+    else:
+        # JAX's fast path for repeated calls raises ValueError.
+        with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=words):
+            jax.jit(draw)(offset).block_until_ready()
+    bad, good = jax.vmap(draw)(np.array([offset, 5], offset.dtype))
+    assert np.isnan(bad).all()
+    assert_same(good, normals(8, 5))
     assert_same(jax.jit(draw)(np.uint32(2**32 - 8)), normals(8, 2**32 - 8))
 
 
@@ -273,3 +279,96 @@ def test_a_program_keeps_its_table_and_nothing_else_does():
     gc.collect()
     assert sum(reference() is None for reference in references) >= 10
     assert_same(draw(3), S.sample(4, first, offset=3, dtype="f4"))
+
+
+def test_a_lane_that_is_masked_out_does_not_raise(device):
+    def guarded(offset):
+        return jax.lax.cond(offset >= 0, draw, lambda _: jnp.zeros((8, D)), offset)
+
+    assert_same(
+        jax.jit(jax.vmap(guarded))(jnp.array([-1, 3])),
+        np.stack([np.zeros((8, D), "f4"), normals(8, 3)]),
+    )
+
+    def countdown(offset):
+        return jax.lax.while_loop(
+            lambda c: c[0] >= 0, lambda c: (c[0] - 8, draw(c[0])), (offset, draw(0))
+        )[1]
+
+    assert_same(jax.vmap(countdown)(jnp.array([1, 42])), np.stack([normals(8, 1), normals(8, 2)]))
+
+
+@pytest.mark.parametrize("scramble", ["shift", "lms", "owen"])
+def test_replicates_may_be_traced(scramble, device):
+    s, traces = Sobol(D, scramble, 1, replicate=9), []
+
+    @jax.jit
+    def run(replicate, offset):
+        traces.append(1)
+        return qj.brownian(s, 8, range(1, D + 1), offset=offset, replicate=replicate, replicates=2)
+
+    def expected(replicate, offset):
+        return Sobol(D, scramble, 1, replicate).brownian(
+            8, range(1, D + 1), offset=offset, dtype="f4", replicates=2
+        )
+
+    for replicate in 0, 5:
+        assert_same(run(replicate, 3), expected(replicate, 3))
+    assert len(traces) == 1
+    grid = jax.vmap(jax.vmap(run, (None, 0)), (0, None))(jnp.array([4, 1]), jnp.array([0, 8, 99]))
+    assert_same(grid, np.array([[expected(r, k) for k in (0, 8, 99)] for r in (4, 1)]))
+    assert_same(
+        qj.raw(s, 4, offset=1, replicate=2**40), Sobol(D, scramble, 1, 2**40).raw(4, offset=1)
+    )
+    with pytest.raises(ValueError, match="need a scramble"):
+        qj.raw(Sobol(1), 1, offset=0, replicate=1)
+
+
+def test_a_draw_that_moves_on_is_refused_in_a_program():
+    s = Sobol(D, "owen", 1)
+
+    def moving(x):
+        return x * s.normal(1, dtype="f4").sum()
+
+    for staged in (
+        jax.jit(moving),
+        jax.jit(jax.grad(moving)),
+        lambda x: jax.lax.map(moving, x[None]),
+    ):
+        with pytest.raises(RuntimeError, match=r"quasirand\.jax.*offset="):
+            staged(jnp.ones(()))
+    assert s.position == 0
+    assert_same(jax.jit(lambda: s.normal(2, dtype="f4", offset=3))(), normals(2, 3))
+    assert jax.grad(moving)(1.0) != jax.grad(moving)(1.0)
+
+
+def test_each_device_draws_its_share_of_a_batch():
+    script = """if True:
+        import contextlib, jax, numpy as np, quasirand, quasirand.jax
+        jax.config.update("jax_num_cpu_devices", 4)
+        s = quasirand.Sobol(3, "owen", 1)
+        offset = lambda k: quasirand.jax.raw(s, 5, offset=k)
+        replicate = lambda k: quasirand.jax.raw(s, 5, offset=0, replicate=k)
+        cases = [(offset, 5, s.raw(40, offset=0)), (replicate, 1, s.raw(5, offset=0, replicates=8))]
+        for mesh in jax.make_mesh((4,), ("x",)), jax.sharding.Mesh(jax.devices(), "x"):
+            for is_set in False, True:
+                for draw, step, expected in cases:
+                    starts = jax.device_put(step * np.arange(8), jax.NamedSharding(mesh, jax.P("x")))
+                    with jax.set_mesh(mesh) if is_set else contextlib.nullcontext():
+                        program = jax.jit(jax.vmap(draw)).lower(starts).compile()
+                        values = program(starts)
+                    assert np.array_equal(values, expected.reshape(8, 5, 3))
+                    calls = [line for line in program.as_text().splitlines() if 'target="quasirand' in line]
+                    assert len(calls) == 1 and "u32[2,5,3]" in calls[0], calls
+                    assert "all-gather" not in program.as_text()
+    """
+    environment = os.environ | {"JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True, timeout=300)
+
+
+def test_an_exported_program_runs():
+    check = jax.export.DisabledSafetyCheck.custom_call("quasirand_draw")
+    exported = jax.export.export(
+        jax.jit(lambda k: qj.raw(Sobol(2, "owen", 78), 4, offset=k)), disabled_checks=[check]
+    )(0)
+    assert_same(exported.call(9), Sobol(2, "owen", 78).raw(4, offset=9))

@@ -12,7 +12,7 @@ use quasirand::{Device, Distribution, Generator, Scramble, Sobol};
 use super::{Backend, queued::on_cpu};
 
 /// The caller's own use of the driver, with the device's context current on this thread.
-struct Caller {
+pub struct Caller {
     library: libloading::Library,
     is_hip: bool,
 }
@@ -34,7 +34,7 @@ macro_rules! call {
 }
 
 impl Caller {
-    fn on(device: &Device) -> Self {
+    pub fn on(device: &Device) -> Self {
         let name = device.to_string();
         let (vendor, index) = name.split_once(':').unwrap();
         let (is_hip, index) = (vendor == "hip", index.parse::<c_int>().unwrap());
@@ -57,13 +57,27 @@ impl Caller {
         caller
     }
 
-    fn new_stream(&self) -> *mut c_void {
+    pub fn new_stream(&self) -> *mut c_void {
         const NON_BLOCKING: u32 = 1;
         let mut stream = std::ptr::null_mut();
         call!(self, cuStreamCreate | hipStreamCreateWithFlags(
             &mut stream => *mut *mut c_void, NON_BLOCKING => u32
         ));
         stream
+    }
+
+    /// A function that launches the graph of what `work` queues on `stream`.
+    pub fn capture<'a>(&'a self, stream: *mut c_void, work: impl FnOnce()) -> Box<dyn Fn() + 'a> {
+        let (mut graph, mut executable) = (0, 0);
+        call!(self, cuStreamBeginCapture_v2 | hipStreamBeginCapture(stream => *mut c_void, 0 => c_int));
+        work();
+        call!(self, cuStreamEndCapture | hipStreamEndCapture(stream => *mut c_void, &mut graph => *mut usize));
+        call!(self, cuGraphInstantiateWithFlags | hipGraphInstantiateWithFlags(
+            &mut executable => *mut usize, graph => usize, 0 => u64
+        ));
+        Box::new(
+            move || call!(self, cuGraphLaunch | hipGraphLaunch(executable => usize, stream => *mut c_void)),
+        )
     }
 }
 

@@ -8,6 +8,7 @@ mod marginals;
 mod paths;
 pub mod queued;
 mod reference;
+mod replays;
 mod replicates;
 mod sampler;
 mod source;
@@ -98,6 +99,9 @@ const ON_GPUS: &[Test] = tests![
     source::released_header_reads_todays_view,
     source::a_changed_header_is_read_again,
     sampler::kernels_sample_the_hosts_bits,
+    replays::each_replay_takes_the_next_points,
+    replays::a_replay_past_the_end_is_plain_and_then_an_error,
+    replays::one_launch_draws_from_many_starts,
     guest::captures_survive_another_threads_draws,
     guest::nothing_waits_for_the_callers_work,
     guest::dropped_memory_comes_back,
@@ -119,7 +123,7 @@ pub fn trials(
         let (is_skipped, backend) = (backend.is_err() && !is_required, backend.clone());
         let run = move || {
             // A guest's test runs while no other does, since others wait for the whole GPU.
-            let is_alone = test.starts_with("guest::");
+            let is_alone = test.starts_with("guest::") || test.starts_with("replays::");
             let _turn = (is_alone.then(|| TURN.write()), (!is_alone).then(|| TURN.read()));
             run(&backend?);
             Ok(())

@@ -14,7 +14,11 @@ pub const ERROR_CODE_INVALID_ARGUMENT: c_int = 3;
 pub const ERROR_CODE_RESOURCE_EXHAUSTED: c_int = 8;
 pub const ERROR_CODE_INTERNAL: c_int = 13;
 pub const ATTR_TYPE_STRING: c_int = 4;
+pub const DATA_TYPE_S32: c_int = 4;
+pub const DATA_TYPE_S64: c_int = 5;
 pub const DATA_TYPE_U32: c_int = 8;
+pub const DATA_TYPE_U64: c_int = 9;
+pub const TRAIT_FIT_FOR_GRAPHS: u32 = 1;
 
 /// An `XLA_FFI_Error`, or null for success.
 pub type Status = *mut c_void;

@@ -16,20 +16,27 @@ use super::{
 
 /// What one call of a compiled draw asks for. The addresses are on the device that runs it.
 pub struct Call<'a> {
-    /// Names the plan.
+    /// Names the draw.
     pub key: &'a [u8],
-    /// The address of `draws` offsets. There are several under `vmap`.
-    pub offsets: usize,
-    pub draws: usize,
+    /// The offsets, and then the replicates if those are traced. Under `vmap` each has several numbers.
+    pub starts: [Option<Integers>; 2],
     /// The address of the result, and its length in values.
     pub out: usize,
     pub len: usize,
+    /// The result's axes.
+    pub rank: usize,
     /// XLA's stream, on a GPU.
     pub stream: Option<usize>,
 }
 
-/// An offset is its low and high halves and its sign, since JAX may have no 64-bit integers.
-pub type Offset = [u32; 3];
+/// An array of integers. One of 64 bits may be two of 32, since JAX may have no wider ones.
+#[derive(Clone, Copy)]
+pub struct Integers {
+    pub address: usize,
+    /// Of 32 bits.
+    pub words: usize,
+    pub is_signed: bool,
+}
 
 pub struct Failure {
     code: c_int,
@@ -101,30 +108,43 @@ fn describe(api: &Api, metadata: &mut api::Metadata) {
         // XLA refuses a handler that is newer than itself, and we use only its oldest parts.
         minor_version: api.api_version.minor_version.min(api::NEWEST_MINOR),
     };
-    // Not fit for CUDA graphs: a replay would not read the offset again.
-    metadata.traits = 0;
+    // The kernel reads the offset, so a graph's replay draws anew.
+    metadata.traits = api::TRAIT_FIT_FOR_GRAPHS;
 }
 
 /// # Safety
 /// `frame` is XLA's.
 unsafe fn unpack(frame: &CallFrame, stream: Option<usize>) -> Result<Call<'_>, Failure> {
     let malformed = || Failure::invalid("this call was not made by quasirand.jax");
-    if [frame.args.size, frame.rets.size, frame.attrs.size] != [1; 3] {
+    if !matches!([frame.args.size, frame.rets.size, frame.attrs.size], [1 | 2, 1, 1]) {
         return Err(malformed());
     }
-    // SAFETY: each list has one entry, and an attribute of this type is a span of bytes.
+    // SAFETY: the lists have those lengths, and an attribute of this type is a span of bytes.
     unsafe {
-        let (offsets, out) = (&**frame.args.buffers, &**frame.rets.buffers);
-        if *frame.attrs.types != api::ATTR_TYPE_STRING || offsets.dtype != api::DATA_TYPE_U32 {
+        let (out, mut starts) = (&**frame.rets.buffers, [None; 2]);
+        for (k, start) in starts.iter_mut().enumerate().take(frame.args.size as usize) {
+            let buffer = &**frame.args.buffers.add(k);
+            let (words_each, is_signed) = match buffer.dtype {
+                api::DATA_TYPE_S32 => (1, true),
+                api::DATA_TYPE_S64 => (2, true),
+                api::DATA_TYPE_U32 => (1, false),
+                api::DATA_TYPE_U64 => (2, false),
+                _ => return Err(malformed()),
+            };
+            let (address, words) =
+                (buffer.data.expose_provenance(), words_each * values_in(buffer));
+            *start = Some(Integers { address, words, is_signed });
+        }
+        if *frame.attrs.types != api::ATTR_TYPE_STRING {
             return Err(malformed());
         }
         let key = &*(*frame.attrs.attrs).cast::<ByteSpan>();
         Ok(Call {
             key: if key.len == 0 { &[] } else { slice::from_raw_parts(key.ptr, key.len) },
-            offsets: offsets.data.expose_provenance(),
-            draws: values_in(offsets) * size_of::<u32>() / size_of::<Offset>(),
+            starts,
             out: out.data.expose_provenance(),
             len: values_in(out),
+            rank: out.rank as usize,
             stream,
         })
     }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use pyo3::prelude::*;
-use quasirand::{Dtype, Generator, Sobol, Stream};
+use quasirand::{Dtype, Generator, Numbers, Sobol, Starts};
 
 use crate::{
     Device, Sequence,
@@ -21,11 +21,11 @@ use crate::{
     fill::{Out, replicated},
     signals::detach,
 };
-use handler::{Call, Failure, Offset, handle};
+use handler::{Call, Failure, Integers, handle};
 
 static LIVING: Mutex<BTreeMap<Vec<u8>, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
 
-/// All of a draw but its offset and its length.
+/// All of a draw but where it starts.
 struct Compiled {
     sobol: Sobol,
     /// It holds its tables, since to build one again could call Python.
@@ -33,6 +33,8 @@ struct Compiled {
     dtype: Dtype,
     cpu: quasirand::Device,
     replicates: Option<usize>,
+    /// Without the axes that `vmap` adds.
+    shape: Vec<usize>,
     /// By the name of their device.
     generators: Mutex<BTreeMap<String, Generator>>,
 }
@@ -50,7 +52,7 @@ pub struct XlaDraw {
 
 #[pymethods]
 impl XlaDraw {
-    /// `name` stands for the sequence, the threads and the replicates.
+    /// `name` stands for the sequence, the threads and `sizes`, which are the replicates and the shape.
     #[new]
     fn new(
         py: Python,
@@ -59,7 +61,7 @@ impl XlaDraw {
         draw: &Draw,
         dtype: &str,
         cpu: &Device,
-        replicates: Option<usize>,
+        sizes: (Option<usize>, Vec<usize>),
     ) -> crate::Result<Self> {
         let (sobol, dtype, draw) =
             (sequence.0.clone(), draw.dtype_named(dtype)?, draw.draw.clone());
@@ -69,9 +71,9 @@ impl XlaDraw {
         let (key, mut living) = (format!("{name}-{fingerprint:x}"), lock(&LIVING));
         living.retain(|_, compiled| compiled.strong_count() > 0);
         let entry = living.entry(key.clone().into_bytes()).or_default();
-        let (cpu, generators) = (cpu.0.clone(), Mutex::default());
+        let (cpu, (replicates, shape), generators) = (cpu.0.clone(), sizes, Mutex::default());
         let compiled = entry.upgrade().unwrap_or_else(|| {
-            Arc::new(Compiled { sobol, draw, dtype, cpu, replicates, generators })
+            Arc::new(Compiled { sobol, draw, dtype, cpu, replicates, shape, generators })
         });
         *entry = Arc::downgrade(&compiled);
         Ok(Self { key, bytes, _compiled: compiled })
@@ -91,57 +93,99 @@ pub fn xla_handlers(py: Python) -> crate::Result<(usize, usize)> {
 /// The call's memory and stream are XLA's, and its result has the type of the plan that it names.
 unsafe fn run(call: &Call) -> Result<(), Failure> {
     let unknown = "this draw was traced in another process; trace its function in this one first";
-    let plan = lock(&LIVING)
+    let compiled = lock(&LIVING)
         .get(call.key)
         .and_then(Weak::upgrade)
         .ok_or_else(|| Failure::invalid(unknown))?;
-    if call.draws == 0 || call.len == 0 {
-        return Ok(());
-    }
-
-    let mut offsets = vec![Offset::default(); call.draws];
-    let device = if let Some(stream) = call.stream {
-        let gpu = quasirand::Device::holding(call.out as u64)?;
-        // A kernel takes its offset from the host, so we wait for the work that computes it.
-        // SAFETY: the stream and the offsets are on this GPU, and `offsets` is as long as they are.
-        unsafe {
-            gpu.wait_for_stream(Stream::new(stream))?;
-            gpu.download(call.offsets as u64, bytemuck::cast_slice_mut(&mut offsets))?;
-        }
-        gpu
-    } else {
-        let source = std::ptr::with_exposed_provenance::<Offset>(call.offsets);
-        // SAFETY: the aligned buffer holds this many offsets.
-        unsafe { source.copy_to_nonoverlapping(offsets.as_mut_ptr(), call.draws) };
-        plan.cpu.clone()
+    let ([Some(offsets), replicates], 1..) = (call.starts, call.len) else { return Ok(()) };
+    let draws = call.len / compiled.shape.iter().product::<usize>();
+    let numbers = |Integers { address, words, is_signed }| Numbers {
+        address: address as u64,
+        words_each: (words / draws) as u32,
+        is_signed,
     };
-
-    let generator = plan.generator(&device)?;
-    let len = call.len / call.draws;
-    for (k, [low, high, is_negative]) in offsets.into_iter().enumerate() {
-        let offset = u64::from(high) << 32 | u64::from(low);
-        if is_negative != 0 {
-            return Err(Failure::invalid(format!(
-                "offset must be 0 or more, not {}; if an int32 has overflowed, use uint32",
-                offset.cast_signed()
-            )));
+    let starts = Starts {
+        draws,
+        offsets: numbers(offsets),
+        replicates: replicates.map(numbers),
+        is_held_by_caller: true,
+    };
+    // SAFETY: the caller vouches for the result, the starts and the stream.
+    unsafe {
+        if call.stream.is_none() {
+            return compiled.run_on_cpu(call, &starts);
         }
-        let out = Out(call.out + k * len * plan.dtype.size(), len, false, call.stream);
-        // SAFETY: the caller vouches for the result and the stream.
-        let (generator, target) = unsafe { out.bind(generator.clone(), plan.dtype) };
-        generator.write_at(offset.into(), &plan.draw, target)?;
+        let generator = compiled.generator(&quasirand::Device::holding(call.out as u64)?)?;
+        let generator = replicated(generator, compiled.replicates.or(replicates.map(|_| 1)))?;
+        let (generator, target) =
+            Out(call.out, call.len, false, call.stream).bind(generator, compiled.dtype);
+        Ok(generator.write_from(&starts, &compiled.draw, target)?)
     }
-    Ok(())
+}
+
+/// # Safety
+/// `numbers` is aligned host memory with a number for this draw.
+unsafe fn read(name: &str, numbers: Numbers, draw: usize) -> Result<u64, Failure> {
+    let (first, count) = (
+        std::ptr::with_exposed_provenance::<u32>(numbers.address as usize),
+        numbers.words_each as usize,
+    );
+    // SAFETY: the caller vouches for it.
+    let words = unsafe { std::slice::from_raw_parts(first.add(draw * count), count) };
+    let number = words.iter().rev().fold(0, |high, &word| high << 32 | i128::from(word));
+    if numbers.is_signed && words[count - 1].cast_signed() < 0 {
+        let number = number - (1 << (32 * count));
+        return Err(Failure::invalid(format!(
+            "{name} must be 0 or more, not {number}; if an int32 has overflowed, use uint32"
+        )));
+    }
+    Ok(number as u64)
 }
 
 impl Compiled {
+    /// # Safety
+    /// As for `run`.
+    unsafe fn run_on_cpu(&self, call: &Call, starts: &Starts) -> Result<(), Failure> {
+        let (own, len) = (self.generator(&self.cpu)?, call.len / starts.draws);
+        let bytes = len * self.dtype.size();
+        for draw in 0..starts.draws {
+            let out = call.out + draw * bytes;
+            // SAFETY: the caller vouches for the result and the starts.
+            let fill = || unsafe {
+                let generator = match starts.replicates {
+                    None => own.clone(),
+                    Some(numbers) => Generator::new(
+                        &self.sobol.with_replicate(read("replicate", numbers, draw)?),
+                        &self.cpu,
+                    )?,
+                };
+                let (generator, target) = Out(out, len, false, None)
+                    .bind(replicated(generator, self.replicates)?, self.dtype);
+                Ok::<_, Failure>(generator.write_at(
+                    read("offset", starts.offsets, draw)?.into(),
+                    &self.draw,
+                    target,
+                )?)
+            };
+            match fill() {
+                // Under `vmap` this may be a lane that a `cond` masks out. So it gets what a GPU gives.
+                // SAFETY: this is the draw's part of the result.
+                Err(_) if call.rank > self.shape.len() => unsafe {
+                    std::ptr::with_exposed_provenance_mut::<u8>(out).write_bytes(0xff, bytes)
+                },
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
     fn generator(&self, device: &quasirand::Device) -> quasirand::Result<Generator> {
         let name = device.to_string();
         if let Some(generator) = lock(&self.generators).get(&name) {
             return Ok(generator.clone());
         }
         // No lock is held during the upload, which another GPU's thread need not wait for.
-        let generator = replicated(Generator::new(&self.sobol, device)?, self.replicates)?;
+        let generator = Generator::new(&self.sobol, device)?;
         Ok(lock(&self.generators).entry(name).or_insert(generator).clone())
     }
 }

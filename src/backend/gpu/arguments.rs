@@ -7,6 +7,16 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::{map::list::Record, runtime::api::Address, sink::sum::Sum, words::view::DeviceView};
 
+/// `Numbers` in kernels/words/sequence.h.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct NumberSource {
+    pub words: Address,
+    pub words_each: u32,
+    pub is_signed: u32,
+    pub last: u64,
+}
+
 /// See kernels/words/sequence.h.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -16,6 +26,38 @@ pub struct SequenceSource {
     pub first_replicate: u64,
     pub replicates: u32,
     pub first_dimension: u32,
+    pub offsets: NumberSource,
+    pub first_replicates: NumberSource,
+    pub parts: u32,
+}
+
+/// `Position` in kernels/words/position.cu, which has the next two as well.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct PositionState {
+    pub index: [u64; 2],
+    pub lock: u32,
+    pub has_overrun: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ticket {
+    pub low: u64,
+    pub is_refused: u32,
+    pub had_overrun: u32,
+    pub high: u64,
+}
+
+#[repr(C)]
+pub struct PositionJob {
+    pub position: Address,
+    pub ticket: Address,
+    pub least: [u64; 2],
+    pub most: [u64; 2],
+    pub amount: [u64; 2],
+    pub is_relative: u32,
+    pub mark: u32,
 }
 
 /// See kernels/sink/staged.h.
@@ -127,7 +169,8 @@ fn assertions<'a>(
 }
 
 fn sequence_layouts() -> String {
-    twin!("SequenceSource", SequenceSource: view, seed, first_replicate, replicates, first_dimension)
+    twin!("SequenceSource", SequenceSource: view, seed, first_replicate, replicates, first_dimension, offsets, first_replicates, parts)
+        + &twin!("Numbers", NumberSource: words, words_each, is_signed, last)
         + &twin!("quasirand_view", DeviceView: table, nodes, dimensions, bits, owen, version as "reserved")
 }
 
@@ -139,6 +182,12 @@ fn map_layouts() -> String {
 
 fn plan_layout() -> String {
     twin!("Plan", PlanView: arrays as "nodes", counts as "steps")
+}
+
+pub fn position_layouts() -> String {
+    twin!("Job", PositionJob: position, ticket, least, most, amount, is_relative, mark)
+        + &twin!("Position", PositionState: index, lock, has_overrun)
+        + &twin!("Ticket", Ticket: low, is_refused, had_overrun, high)
 }
 
 pub fn fill_layouts() -> String {

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{arguments::SequenceSource, card::Card};
+use super::{
+    arguments::{NumberSource, SequenceSource},
+    card::Card,
+};
 use crate::{
+    backend::interface::{Job, Numbers},
     error::Result,
     recipe::replicates::Replicates,
     runtime::{api::Address, memory::Allocation},
@@ -31,22 +35,39 @@ impl DeviceTable {
 
     /// What a kernel makes its rows from. `nodes` is as for the view.
     pub fn source(&self, replicates: Option<Replicates>, nodes: Address) -> SequenceSource {
-        let view = self.view(nodes);
-        match replicates {
-            None => SequenceSource {
-                view,
-                seed: 0,
-                first_replicate: 0,
-                replicates: 1,
-                first_dimension: 0,
-            },
-            Some(Replicates { recipe, first, count }) => SequenceSource {
-                view,
-                seed: recipe.seed,
-                first_replicate: first,
-                replicates: count as u32,
-                first_dimension: recipe.first_dimension as u32,
-            },
+        let count = replicates.map_or(1, |replicates| replicates.count as u32);
+        SequenceSource {
+            view: self.view(nodes),
+            seed: replicates.map_or(0, |replicates| replicates.recipe.seed),
+            first_replicate: replicates.map_or(0, |replicates| replicates.first),
+            replicates: count,
+            first_dimension: replicates
+                .map_or(0, |replicates| replicates.recipe.first_dimension as u32),
+            offsets: NumberSource::default(),
+            first_replicates: NumberSource::default(),
+            parts: count,
+        }
+    }
+
+    /// Likewise, with the job's starts if the device holds those.
+    pub fn source_for(&self, job: Job, nodes: Address) -> SequenceSource {
+        let source = self.source(job.replicates, nodes);
+        let Some(starts) = job.starts else { return source };
+        let numbers = |Numbers { address, words_each, is_signed }, last| NumberSource {
+            words: address,
+            words_each,
+            is_signed: is_signed.into(),
+            last,
+        };
+        let last_replicate = u64::MAX - u64::from(source.replicates - 1);
+        SequenceSource {
+            offsets: numbers(starts.offsets, (self.host.end() - job.request.points as u128) as u64),
+            first_replicates: starts
+                .replicates
+                .map(|given| numbers(given, last_replicate))
+                .unwrap_or_default(),
+            parts: job.parts() as u32,
+            ..source
         }
     }
 }

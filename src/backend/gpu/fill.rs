@@ -46,10 +46,10 @@ impl<'a> Fill<'a> {
     /// `out` is aligned device memory for the job's values.
     pub unsafe fn launch(&self, job: Job, out: Address, stream: Stream) -> Result<()> {
         let (session, request) = (&self.table.card.session, job.request);
-        let tiling = tile(&session.limits, request, job.replicate_count(), &self.kernel, out);
+        let tiling = tile(&session.limits, job, &self.kernel, out);
         let arguments = |first_block| FillJob {
             // A map that needs the normal's nodes has them as its lookup.
-            source: self.table.source(job.replicates, 0),
+            source: self.table.source_for(job, 0),
             map: self.map.source,
             out,
             offset: request.offset,
@@ -60,14 +60,25 @@ impl<'a> Fill<'a> {
             dimensions: request.dimensions.len() as u32,
             log_stride: tiling.log_stride,
             steps: tiling.steps,
-            index_bits: request.offset.saturating_add(request.points as u64).ilog2() + 1,
+            index_bits: job
+                .known_offset()
+                .unwrap_or(u64::MAX)
+                .saturating_add(request.points as u64)
+                .ilog2()
+                + 1,
         };
         let tables: &[_] = match &self.map.memory {
             [Some(lookup), Some(columns)] => &[&self.table.rows, lookup, columns],
             [Some(only), None] | [None, Some(only)] => &[&self.table.rows, only],
             [None, None] => &[&self.table.rows],
         };
-        let launch = Launch { function: self.function, grid: tiling.grid, stream, tables };
+        let launch = Launch {
+            function: self.function,
+            grid: tiling.grid,
+            stream,
+            tables,
+            is_held_by_caller: job.is_held_by_caller(),
+        };
         // SAFETY: the caller vouches for `out`.
         unsafe { session.launch(&launch, arguments) }
     }

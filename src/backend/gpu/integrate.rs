@@ -185,6 +185,7 @@ impl FusedKernel {
         let threads = self.kernel.tile.threads() as u32;
         let for_rows = self.replicates() * self.kernel.dimensions.div_ceil(ROW_DIMENSIONS);
         let launch = Launch {
+            is_held_by_caller: false,
             function: self.function,
             grid: Grid {
                 blocks: [if count == 0 { for_rows } else { all_blocks } as u64, 1],

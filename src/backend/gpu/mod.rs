@@ -13,6 +13,7 @@ mod integrate;
 mod integrate_kernel;
 mod path_kernel;
 mod paths;
+pub mod position;
 mod row_kernel;
 pub mod source;
 mod staged;

@@ -76,16 +76,23 @@ impl<'a> Paths<'a> {
         let Self { table, function, ref shape, .. } = *self;
         let session = &table.card.session;
         let (offset, points) = (job.request.offset, job.request.points as u64);
-        let replicates = job.replicate_count() as u64;
-        let tiles = (offset % shape.tile_points as u64 + points).div_ceil(shape.tile_points as u64);
+        let replicates = job.parts() as u64;
+        let tiles = (job.known_offset().unwrap_or(u64::MAX) % shape.tile_points as u64 + points)
+            .div_ceil(shape.tile_points as u64);
         let enough_blocks = BLOCKS_PER_MULTIPROCESSOR * u64::from(session.limits.multiprocessors);
         let tiles_per_block =
             (tiles * replicates).div_ceil(enough_blocks).min(shape.most_tiles_per_block);
         let blocks = [tiles.div_ceil(tiles_per_block), shape.blocks_per_point as u64 * replicates];
         let grid = Grid { blocks, threads: shape.threads as u32 };
-        let launch = Launch { function, grid, stream, tables: &[&table.rows, &self.plan.memory] };
+        let launch = Launch {
+            function,
+            grid,
+            stream,
+            tables: &[&table.rows, &self.plan.memory],
+            is_held_by_caller: job.is_held_by_caller(),
+        };
         let arguments = |first_block| PathJob {
-            source: table.source(job.replicates, self.nodes),
+            source: table.source_for(job, self.nodes),
             plan: self.plan.view,
             out,
             offset,

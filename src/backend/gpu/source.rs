@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt::Display};
 
 use super::{
-    arguments::{fill_layouts, path_layouts},
+    arguments::{fill_layouts, path_layouts, position_layouts},
     fill_kernel::FillKernel,
     integrate_kernel::IntegrateKernel,
     path_kernel::PathKernel,
@@ -38,6 +38,7 @@ pub fn device_header() -> String {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
+    Position,
     Fill(FillKernel),
     Paths(PathKernel),
     PathRows(RowKernel),
@@ -107,6 +108,7 @@ impl Kernel {
             program(&defines, &[&shared, files].concat(), path_layouts)
         };
         match *self {
+            Self::Position => program(&[], &[kernel_file!("words/position.cu")], position_layouts),
             Self::Fill(fill) => program(
                 &[
                     ("OUT_BYTES", &fill.value_bytes()),

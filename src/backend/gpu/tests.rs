@@ -52,6 +52,7 @@ fn kernels() -> Vec<Kernel> {
         (log_normal, F64, false),
     ];
     let mut kernels = marginal_kernels();
+    kernels.push(Kernel::Position);
     kernels.extend(replicated_kernels());
     for (distribution, dtype, owen) in outputs {
         let format = Format::new(dtype, Width::Bits64);

@@ -3,9 +3,10 @@
 
 use super::fill_kernel::FillKernel;
 use crate::{
+    backend::interface::Job,
     map::device_map::Cost,
     runtime::{context::Limits, session::Grid},
-    sink::request::{Layout, Request},
+    sink::request::Layout,
 };
 
 /// Warps store whole lines of this size, so that memory never sees a partial write.
@@ -50,17 +51,13 @@ pub fn best_steps(fill: &FillKernel) -> u64 {
     }
 }
 
-/// Tiles a request with at least one point, for each of `replicates`, for output at `address`.
-pub fn tile(
-    limits: &Limits,
-    request: &Request,
-    replicates: usize,
-    fill: &FillKernel,
-    address: u64,
-) -> Tiling {
+/// Tiles a job with at least one point, for output at `address`. If only the device knows the offset,
+/// there are tiles enough for any.
+pub fn tile(limits: &Limits, job: Job, fill: &FillKernel, address: u64) -> Tiling {
+    let request = job.request;
     let (points, dimensions, size) =
         (request.points as u64, request.dimensions.len() as u64, fill.value_bytes() as u64);
-    let replicates = replicates as u64;
+    let replicates = job.parts() as u64;
     let threads = 1 << log_threads(fill.layout);
     let (band, line) = (u64::from(threads) * VECTOR_BYTES / size, LINE_BYTES / size);
     let steps_for = |bands: u64| {
@@ -88,10 +85,12 @@ pub fn tile(
                 (BANDS_PER_ROW * band).div_ceil(dimensions).min(points / steps).next_power_of_two();
             let stride =
                 if steps > 1 { long.max(line >> dimensions.trailing_zeros()) } else { long };
-            let (columns, skipped) = (stride * dimensions, request.offset % (stride * steps));
+            let (columns, skipped) =
+                (stride * dimensions, job.known_offset().unwrap_or(u64::MAX) % (stride * steps));
             let lead = lead(
                 address.wrapping_sub(skipped * dimensions * size),
-                columns.is_multiple_of(line),
+                columns.is_multiple_of(line)
+                    && (job.starts.is_none() || dimensions.is_multiple_of(line)),
             );
             let tiles = (skipped + points).div_ceil(stride * steps);
             ([(columns + lead).div_ceil(band), tiles * replicates], stride, steps, tiles)

@@ -17,7 +17,7 @@ CALL.restype = c_char_p
 
 
 HELD = _native.XlaDraw(
-    "s", S._sequence, _native.Draw("normal"), "f4", _native.Device("cpu", None), None
+    "s", S._sequence, _native.Draw("normal"), "f4", _native.Device("cpu", None), (None, (N, 3))
 )
 
 
@@ -31,7 +31,7 @@ def call(key, offsets, out):
 
 
 @pytest.mark.parametrize("device", ["cuda:1", "hip:1"])
-def test_it_reads_its_offsets_and_fills_in_the_streams_order(device):
+def test_it_reads_its_offsets_in_the_streams_order_and_never_waits(device):
     # The double's device memory is the host's, and its streams run only when they are waited for.
     offsets = Sobol(3).raw(2, device=device)
     ctypes.memset(address_of(offsets), 0, 24)
@@ -43,7 +43,7 @@ def test_it_reads_its_offsets_and_fills_in_the_streams_order(device):
     out = S.uniform(2 * N, dtype="f4", offset=0, device=device)
     expected = np.stack([S.normal(N, dtype="f4", offset=k) for k in (2**31, 0)]).tobytes()
     assert call(HELD.key.encode(), offsets, out) is None
-    assert ctypes.string_at(address_of(out), len(expected)) != expected
+    assert ctypes.string_at(address_of(offsets), 24) == bytes(24)
     _native.Device(device, None).wait_for(STREAM)
     assert ctypes.string_at(address_of(out), len(expected)) == expected
 

@@ -21,7 +21,7 @@ static XLA_FFI_Error *get_stream(XLA_FFI_Stream_Get_Args *args) {
 const char *call(XLA_FFI_Handler *handler, void *stream, const char *key, void *offsets, int64_t draws,
                  void *out, int64_t values_each) {
     XLA_FFI_Api api = {.XLA_FFI_Error_Create = create_error, .XLA_FFI_Stream_Get = get_stream};
-    int64_t offsets_shape[] = {draws, 3}, out_shape[] = {draws, values_each};
+    int64_t offsets_shape[] = {draws, 2}, out_shape[] = {draws, values_each};
     XLA_FFI_Buffer argument = {.dtype = XLA_FFI_DataType_U32, .data = offsets, .rank = 2, .dims = offsets_shape};
     XLA_FFI_Buffer result = {.dtype = XLA_FFI_DataType_F32, .data = out, .rank = 2, .dims = out_shape};
     XLA_FFI_ByteSpan text = {key, strlen(key)};
