@@ -27,12 +27,12 @@ ORDER = [
 PACKAGE = SOURCE.parent / "python" / "quasirand"
 # A Python module may import only from those before it, and no front end from another.
 LAYERS = [
-    "_native _checks _progress",
+    "_native _checks _progress _repeats",
     "_device_array _arrays _frameworks",
     "_marginals _coordinates _draw _named",
     "_cursor _sobol",
     "_integral _integrate",
-    "_cluster _operator _xla",
+    "_cluster _handles _operator _xla",
 ]
 
 Module = tuple[str, ...]

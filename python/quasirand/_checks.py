@@ -34,10 +34,10 @@ def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**64 - 1) 
 def real(name: str, value: float) -> float:
     """An argument that is one number, for all dimensions."""
     if type(value) not in (int, float):
-        numbers = reals(name, value)
-        if numbers.size != 1 or numbers.ndim:
+        is_number = np.ndim(value) == 0 and _kind(np.asarray(value).item()) in "biuf"
+        if not is_number or np.asarray(value).dtype.kind in "Mm":
             raise TypeError(f"{name} must be one real number, not {value!r}")
-        return float(numbers)
+        return float(reals(name, value))
     return float(value)
 
 

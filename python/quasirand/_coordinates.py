@@ -33,6 +33,17 @@ class Joint:
         raise NotImplementedError
 
 
+class Tabulated(Joint):
+    """Any other draw, with a number like theirs."""
+
+    def __init__(self, draw: _native.Draw, d: int) -> None:
+        self._hold(draw)
+        self._point = tuple(draw.point(d))
+
+    def _draw_for(self, d: int) -> _native.Draw:
+        return self._draw
+
+
 class Brownian(Joint):
     """Brownian paths, for any `sample` and as the `coordinates` of `integrate`.
 

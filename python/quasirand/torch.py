@@ -1,16 +1,16 @@
 """Sobol points as PyTorch tensors, inside `torch.compile` too."""
 
-import copy
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import torch
 
-from . import _operator
+from . import _operator, _repeats
 from ._checks import Seed, whole
-from ._coordinates import Joint
+from ._coordinates import Joint, Tabulated
 from ._cursor import Scramble
-from ._draw import Named
+from ._draw import Named, resolve
+from ._handles import Handle
 from ._named import NamedDraws
 from ._sobol import Sobol
 
@@ -63,13 +63,39 @@ class SobolEngine(NamedDraws[torch.Tensor]):
     def _start(self, sequence: Sobol, device: torch.device) -> None:
         self._sequence = sequence
         self._device = device
-        self._handle = _operator.new_handle(sequence)
+        self._handle = Handle(sequence, device)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"sequence": copy.copy(self._sequence), "device": self._device}
+        return {"state": self.state_dict(), "device": self._device}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._start(state["sequence"], state["device"])
+        # A pickle of 0.1.1 holds a Sobol.
+        sequence = state["sequence"] if "sequence" in state else _restored(state["state"])
+        self._start(sequence, state["device"])
+
+    def state_dict(self) -> dict[str, Any]:
+        """The sequence and its position, as plain values."""
+        return self._sequence._state()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from another engine's `state_dict`, with its seed and options."""
+        if missing := self._sequence._recipe._asdict().keys() - state.keys():
+            raise ValueError(
+                f"this is no SobolEngine's state: it lacks {', '.join(sorted(missing))}"
+            )
+        sequence = _restored(state)
+        if sequence._recipe == self._sequence._recipe:
+            self._sequence.seek(sequence.position)
+        elif sequence.d != self.dimension:
+            raise ValueError(
+                f"the state has {sequence.d} dimensions, but the engine has {self.dimension}"
+            )
+        elif self._sequence._sequence.is_captured:
+            raise ValueError(
+                "a graph has captured this engine, so it takes only a state with its own seed and options"
+            )
+        else:
+            self._start(sequence, self._device)
 
     def __repr__(self) -> str:
         return f"<SobolEngine on {self._device} of {self._sequence!r}>"
@@ -135,10 +161,13 @@ class SobolEngine(NamedDraws[torch.Tensor]):
 
         All of it compiles into a graph but objects with `ppf`, which end the graph.
         """
-        items = dist if isinstance(dist, (list, tuple)) else [dist]
-        fits_a_graph = all(isinstance(item, (Named, str, Joint)) for item in items)
-        draw = self._draw if fits_a_graph else self._draw_outside_graph
-        return draw(n, dist, dtype, device, offset, replicates)
+        if not isinstance(dist, (Named, str, Joint)):
+            is_text = isinstance(dist, (list, tuple)) and all(
+                isinstance(item, str) for item in dist
+            )
+            if not is_text:
+                return self._draw_outside_graph(n, dist, dtype, device, offset, replicates)
+        return self._draw(n, dist, dtype, device, offset, replicates)
 
     _sample = sample
 
@@ -177,14 +206,21 @@ class SobolEngine(NamedDraws[torch.Tensor]):
         if not isinstance(dtype, torch.dtype):
             raise TypeError(f"dtype must be one of PyTorch's, not {dtype!r}")
         place = self._device if device is None else _served(device)
-        call = (n, dist, offset, replicates, is_base2)
-        if torch.compiler.is_compiling():
+        call = (dist, offset, replicates is not None, is_base2)
+        if torch.compiler.is_compiling() or _is_transformed():
             return _operator.record(self._handle, call, shape, dtype, place)
         return _operator.run(self._sequence, call, shape, dtype, place)
 
-    _draw_outside_graph = torch.compiler.disable(
-        _draw, reason="a graph holds a distribution only as a text form, such as 'gamma(2, 1)'"
-    )
+    @torch.compiler.disable(
+        reason="a graph holds no object with ppf; use a text form such as 'gamma(2, 1)'"
+    )  # type: ignore[untyped-decorator]
+    def _draw_outside_graph(self, n: int, dist: Any, *options: Any) -> torch.Tensor:
+        if _is_transformed():
+            dist = Tabulated(resolve(dist, self.dimension), self.dimension)
+            if _repeats.is_traced(torch):
+                # The trace names it, and may run at any time.
+                self._handle.traced.append(dist)
+        return self._draw(n, dist, *options)
 
     # A compiler cannot call the core, so it learns a result's shape and type from these two.
 
@@ -202,6 +238,21 @@ class SobolEngine(NamedDraws[torch.Tensor]):
         if name == "raw" and self._sequence.bits == 64:
             return torch.uint64
         return torch.uint32 if name in ("raw", "poisson") else torch.get_default_dtype()
+
+
+def _restored(state: dict[str, Any]) -> Sobol:
+    sequence = Sobol.__new__(Sobol)
+    sequence.__setstate__(state)
+    return sequence
+
+
+def _is_transformed() -> bool:
+    """Whether `torch.func`, a tracer or a mode must see the draw as an operator."""
+    return bool(
+        torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    )
 
 
 def _length(name: str, value: int) -> int:

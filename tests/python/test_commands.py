@@ -61,7 +61,7 @@ def test_degenerate_points_still_plot(quasirand_cli, tmp_path, odd):
         ("-n 2^17 -o a.png", "65536"),
         ("-n 4 -d 9 -o a.png", "--pair"),
         ("-n 4 -d 3 --pair 0,3 -o a.png", "0 to 2"),
-        ("-n 4 --dist log-normal --mean 1000 -o a.png", "infinite"),
+        ("-n 4 --dist log-normal --mean 700 --stddev 99 -o a.png", "infinite"),
     ],
 )
 def test_bad_plots_are_refused(quasirand_cli, tmp_path, arguments, cause):

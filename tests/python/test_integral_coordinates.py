@@ -48,7 +48,7 @@ def test_paths_are_the_draws(options, dtype):
 def test_bad_paths_are_named():
     with pytest.raises(ValueError, match="times must rise"):
         Brownian([1, 1])
-    with pytest.raises(ValueError, match="need 6 dimensions, not 3"):
+    with pytest.raises(ValueError, match="d = 3 must be factors"):
         given(3, Brownian(TIMES, factors=2))
 
 
@@ -66,7 +66,11 @@ def test_bad_paths_are_named():
     ],
 )
 def test_distributions_are_the_draws(dist, dtype):
-    drawn = [Sobol(5, "owen", 5, r).sample(100, dist, dtype=dtype) for r in (0, 1)]
+    def opened(item):
+        return item.replace("uniform(", "uniform-open(") if isinstance(item, str) else item
+
+    same = list(map(opened, dist)) if isinstance(dist, list) else opened(dist)
+    drawn = [Sobol(5, "owen", 5, r).sample(100, same, dtype=dtype) for r in (0, 1)]
     np.testing.assert_array_equal(given(5, dist, dtype=dtype), drawn, strict=True)
 
 
