@@ -53,17 +53,12 @@ def on_one_core() -> None:
 
 
 def on_a_gpu(torch: Any) -> None:
-    from quasirand.torch import SobolEngine
-
     wait = torch.cuda.synchronize
     s, small = quasirand.Sobol(16, "owen", 1), torch.empty(64, 16, device="cuda")
     name = "64 x 16 normals into a tensor, beside `normal_`"
     compare(name, lambda: s.normal(64, out=small), lambda: small.normal_(), 500, wait)
     name = "the same, with a wait after each"
     compare(name, lambda: (s.normal(64, out=small), wait()), lambda: (small.normal_(), wait()), 200)
-    engine = SobolEngine(16, scramble=True, seed=1, device="cuda")
-    name = "the same from `SobolEngine`, beside `randn`"
-    compare(name, lambda: engine.normal(64), lambda: torch.randn(64, 16, device="cuda"), 500, wait)
 
     for d in 100, 1024:
         s, points = quasirand.Sobol(d, "owen", 1), torch.empty(64, d, device="cuda")
