@@ -53,7 +53,7 @@ USES = [
 @pytest.mark.parametrize(("values", "what"), NO_NUMBERS)
 def test_dates_durations_and_text_are_no_numbers(use, values, what):
     s = Sobol(2, "owen", 1)
-    with pytest.raises(TypeError, match=f"must be real numbers, not {what}"):
+    with pytest.raises(TypeError, match=f"must be (real numbers, not {what}|one real number)"):
         use(s, values)
     assert s.position == 0
 

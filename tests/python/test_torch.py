@@ -216,7 +216,7 @@ def test_quantile_functions_are_drawn_between_graphs(device):
         assert_same(first.cpu(), s.normal(4, dtype="f4"))
         assert_same(second.cpu(), 2 * s.sample(4, dist, dtype="f4"))
     torch.compiler.reset()
-    with pytest.raises(RuntimeError, match="only as a text form"):
+    with pytest.raises(RuntimeError, match="use a text form"):
         compiled(draw)()
 
 

@@ -127,7 +127,8 @@ fn graph_capture(_: &Backend) {
     drop(generator);
     cuda!(cuStreamEndCapture(stream, &mut graph));
     cuda!(cuGraphGetNodes(graph, null_mut(), &mut nodes));
-    assert_eq!(nodes, 1 + 1 + 1);
+    // A draw that moves on also has a kernel that takes its points, and an event.
+    assert_eq!(nodes, 3 + 3 + 1);
 
     // Enough other tables come and go to take the place of any that were freed.
     for seed in 0..600 {

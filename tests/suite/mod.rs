@@ -339,6 +339,8 @@ fn extreme_words_and_parameters(backend: &Backend) {
         for (mean, stddev) in
             [(0.0, 8.0), (0.0, 50.0), (0.0, 400.0), (-3e38, 3e38), (2.0, 0.0), (0.0, 1e-42)]
         {
+            // A half cannot hold that median, and is refused.
+            let mean = if case.size == 2 { f64::max(mean, -6e4) } else { mean };
             let distribution = match case.distribution {
                 D::Normal { .. } => D::Normal { mean, stddev },
                 D::LogNormal { .. } => D::LogNormal { mean, stddev },
