@@ -47,9 +47,9 @@ struct Place {
     u64 offset, replicate;
     bool is_spare, is_valid = true;
 
-    QUASIRAND_INLINE Place(const SequenceSource& source, u32 count, u64 hosts_offset)
-        : index(blockIdx.z * gridDim.y + blockIdx.y), count(count), offset(hosts_offset),
-          replicate(source.first_replicate) {
+    QUASIRAND_INLINE Place(const SequenceSource& source, u32 count, u64 hosts_offset,
+                           u32 number = blockIdx.z * gridDim.y + blockIdx.y)
+        : index(number), count(count), offset(hosts_offset), replicate(source.first_replicate) {
         if (source.parts > 1) part = index / count, index -= part * count;
         is_spare = index >= count || part >= source.parts;
         u32 draw = 0;

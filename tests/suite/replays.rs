@@ -88,10 +88,16 @@ pub fn a_replay_past_the_end_is_plain_and_then_an_error(Backend { device, .. }: 
 
 /// As `vmap` asks. The last two starts are out of range.
 pub fn one_launch_draws_from_many_starts(Backend { device, .. }: &Backend) {
-    let starts: [(i64, i32); 6] =
-        [(0, 3), (77, 0), (4095, 9), (1 << 31, 1), (-1, 0), (u32::MAX.into(), 0)];
-    let offsets = device.upload(bytemuck::cast_slice(&starts.map(|start| start.0))).unwrap();
-    let replicates = device.upload(bytemuck::cast_slice(&starts.map(|start| start.1))).unwrap();
+    let starts = [(0, 3), (77, 0), (4095, 9), (1 << 31, 1), (-1, 0), (u32::MAX.into(), 0)];
+    draw_from(device, &starts);
+    // So many small draws have a kernel of their own.
+    draw_from(device, &starts.repeat(6));
+}
+
+fn draw_from(device: &Device, starts: &[(i64, i32)]) {
+    let (offsets, replicates): (Vec<_>, Vec<_>) = starts.iter().copied().unzip();
+    let offsets = device.upload(bytemuck::cast_slice(&offsets)).unwrap();
+    let replicates = device.upload(bytemuck::cast_slice(&replicates)).unwrap();
     let numbers = |address, words_each| Numbers { address, words_each, is_signed: true };
     let sobol = Sobol::new(5).unwrap().scrambled(Scramble::Owen, 1, 0);
     let paths = Brownian::new(&[1.0, 2.0, 3.0, 4.0, 5.0], 1, Construction::Bridge).unwrap();
@@ -120,7 +126,7 @@ pub fn one_launch_draws_from_many_starts(Backend { device, .. }: &Backend) {
                     Target::device_at(buffer.as_ptr().addr() as u64, buffer.len(), Dtype::F32);
                 on(&sobol, device).write_from(&from, &draw, target).unwrap();
             }
-            for (actual, (offset, replicate)) in buffer.to_vec().unwrap().chunks(len).zip(starts) {
+            for (actual, &(offset, replicate)) in buffer.to_vec().unwrap().chunks(len).zip(starts) {
                 let own = sobol.with_replicate(count.map_or(0, |_| replicate as u64));
                 let mut expected = vec![f32::from_bits(u32::MAX); len];
                 let _ = on(&own, &Device::cpu()).fill_at(offset as u64, &draw, &mut expected);

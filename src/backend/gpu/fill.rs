@@ -1,8 +1,11 @@
 //! The launch that fills a buffer with one value for each word.
 
 use super::{
-    arguments::FillJob, device_map::UploadedMap, device_table::DeviceTable,
-    fill_kernel::FillKernel, tiling::tile,
+    arguments::FillJob,
+    device_map::UploadedMap,
+    device_table::DeviceTable,
+    fill_kernel::FillKernel,
+    tiling::{suits_short_runs, tile},
 };
 use crate::{
     backend::interface::Job,
@@ -31,6 +34,7 @@ impl<'a> Fill<'a> {
             if table.host.dimensions == 1 { Layout::DimensionMajor } else { job.request.layout };
         let kernel = FillKernel::new(layout, job.format, &map, table.host.owen);
         let kernel = list.map_or(kernel, |list| kernel.listing(list.kinds));
+        let kernel = if suits_short_runs(job) { kernel.in_short_runs() } else { kernel };
         let function = table.card.fill_function(kernel, job.replicated_scramble())?;
         Ok(Self {
             table,

@@ -24,6 +24,8 @@ pub struct FillKernel {
     pub listed: Kinds,
     pub owen: bool,
     pub staging: Staging,
+    /// Whether it is kernels/sink/short_runs.cu.
+    pub has_short_runs: bool,
 }
 
 impl FillKernel {
@@ -42,7 +44,13 @@ impl FillKernel {
         let room = if are_pieces { STAGED_PIECES_BYTES } else { MOST_STAGED_BYTES };
         let staging = map.lookup.filter(gains).map(|lookup| Staging::new(lookup, room));
         let staging = Staging { is_padded: are_pieces && size == 8, ..staging.unwrap_or_default() };
-        Self { layout, format, function: map.function, listed: Kinds::default(), owen, staging }
+        let (function, listed) = (map.function, Kinds::default());
+        Self { layout, format, function, listed, owen, staging, has_short_runs: false }
+    }
+
+    /// This kernel for many small parts.
+    pub fn in_short_runs(self) -> Self {
+        Self { has_short_runs: true, staging: Staging::default(), ..self }
     }
 
     /// This kernel for a list. Its tables have no one busiest part, so it stages all or nothing.

@@ -79,6 +79,7 @@ fn fill_files(fill: &FillKernel) -> Vec<&'static str> {
         kernel_file!("sink/fill.h"),
     ]);
     match fill.layout {
+        _ if fill.has_short_runs => files.push(kernel_file!("sink/short_runs.cu")),
         Layout::PointMajor => {
             files.extend([kernel_file!("sink/regroup.h"), kernel_file!("sink/point_major.cu")])
         }
@@ -121,6 +122,7 @@ impl Kernel {
                     ("STAGED_BYTES", &fill.staging.bytes),
                     ("IS_WHOLLY_STAGED", &fill.staging.is_whole),
                     ("IS_PADDED", &fill.staging.is_padded),
+                    ("IS_POINT_MAJOR", &(fill.layout == Layout::PointMajor)),
                     ("IS_REGROUPED", &u8::from(fill.is_regrouped())),
                     ("LOG_THREADS", &log_threads(fill.layout)),
                     ("MAX_LOG_STEPS", &best_steps(&fill).next_power_of_two().ilog2()),

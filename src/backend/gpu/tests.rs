@@ -61,6 +61,8 @@ fn kernels() -> Vec<Kernel> {
         for layout in [Layout::PointMajor, Layout::DimensionMajor] {
             kernels.push(Kernel::Fill(FillKernel::new(layout, format, &map, owen)));
         }
+        let kernel = FillKernel::new(Layout::PointMajor, format, &map, owen);
+        kernels.push(Kernel::Fill(kernel.in_short_runs()));
     }
     for (dtype, wide) in [(F32, false), (F64, true)] {
         for plan in plans() {

@@ -16,6 +16,8 @@ const VECTOR_BYTES: u64 = 16;
 const THREADS_PER_MULTIPROCESSOR: u64 = 1024;
 /// A point-major row's last band is partly idle, so it should be one of several.
 const BANDS_PER_ROW: u64 = 4;
+/// The points that a thread of kernels/sink/short_runs.cu takes for one seek.
+const SHORT_RUN: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
@@ -51,6 +53,12 @@ pub fn best_steps(fill: &FillKernel) -> u64 {
     }
 }
 
+/// Whether a job has many offsets with few values each. That kernel counts its threads in 32 bits.
+pub fn suits_short_runs(job: Job) -> bool {
+    let (draws, values) = (job.starts.map_or(1, |starts| starts.draws), job.request.values());
+    draws >= 32 && values <= 8192 && job.parts() < (1 << 31) / values.max(1)
+}
+
 /// Tiles a job with at least one point, for output at `address`. If only the device knows the offset,
 /// there are tiles enough for any.
 pub fn tile(limits: &Limits, job: Job, fill: &FillKernel, address: u64) -> Tiling {
@@ -71,6 +79,10 @@ pub fn tile(limits: &Limits, job: Job, fill: &FillKernel, address: u64) -> Tilin
         false => line - 1,
     };
     let (blocks, stride, steps, tiles) = match fill.layout {
+        _ if fill.has_short_runs => {
+            let runs = points.div_ceil(SHORT_RUN);
+            ([(runs * dimensions * replicates).div_ceil(threads.into()), 1], 1, SHORT_RUN, runs)
+        }
         Layout::DimensionMajor => {
             let span = points + lead(address, dimensions == 1 || points.is_multiple_of(line));
             let row_steps = span.div_ceil(band);
