@@ -171,7 +171,7 @@ fn a_variance_may_be_0() {
 fn a_bad_covariance_says_what_and_where() {
     let too_large = [&[1.0][..]; 1025];
     let cases: [(&[&[f64]], &str); 9] = [
-        (&[], "1 to 1024 rows, not 0"),
+        (&[], "at least one time and one factor"),
         (&too_large, "1 to 1024 rows, not 1025"),
         (&[&[1.0, 0.0], &[0.0]], "not square: it has 2 rows, but row 1 has 1"),
         (&[&[1.0, f64::NAN], &[0.0, 1.0]], "not finite: entry [0][1]"),
