@@ -73,18 +73,25 @@ impl fmt::Display for Dtype {
 }
 
 pub mod sealed {
-    use std::ops::{Add, Mul, Sub};
+    use std::ops::{Add, Div, Mul, Sub};
 
     pub trait Element: bytemuck::Pod + Send + Sync {
         const DTYPE: super::Dtype;
     }
 
     pub trait Real:
-        Copy + Into<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+        Copy
+        + Into<f64>
+        + PartialOrd
+        + Add<Output = Self>
+        + Sub<Output = Self>
+        + Mul<Output = Self>
+        + Div<Output = Self>
     {
         const EPSILON: f64;
         fn rounded(value: f64) -> Self;
         fn fused(self, factor: Self, addend: Self) -> Self;
+        fn abs(self) -> Self;
     }
 }
 
@@ -114,6 +121,11 @@ macro_rules! reals {
             #[inline(always)]
             fn fused(self, factor: Self, addend: Self) -> Self {
                 self.mul_add(factor, addend)
+            }
+
+            #[inline(always)]
+            fn abs(self) -> Self {
+                self.abs()
             }
         }
     )*};

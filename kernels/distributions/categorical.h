@@ -13,4 +13,10 @@ struct Categorical {
             if (last_words.template at<u32>(passed + step - 1) < top_half(word)) passed += step;
         return from_whole(parameters.integer(FIRST) + passed);
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Value of_normal(const Parameters& parameters, const Lookup& lookup,
+                                            Real z) {
+        return map(parameters, lookup, word_at(z));
+    }
 };

@@ -10,4 +10,10 @@ struct Integers {
         return from_whole(
             (i64)(parameters.slots[LOW] + ((top * parameters.integer(LAST) + top) >> 32)));
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Value of_normal(const Parameters& parameters, const Lookup& lookup,
+                                            Real z) {
+        return map(parameters, lookup, word_at(z));
+    }
 };

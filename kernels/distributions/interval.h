@@ -13,4 +13,10 @@ template <bool is_open> struct Interval {
         return clamp(fused(u, parameters.real(WIDTH), parameters.real(LOW)), parameters.real(LEAST),
                      parameters.real(GREATEST));
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Real of_normal(const Parameters& parameters, const Lookup&, Real z) {
+        return clamp(fused(probability_below(z), parameters.real(WIDTH), parameters.real(LOW)),
+                     parameters.real(LEAST), parameters.real(GREATEST));
+    }
 };

@@ -10,4 +10,9 @@ template <bool is_moderate> struct LogNormal {
         const Real z = normal_quantile<Real>(nodes, word);
         return exponential<is_moderate>(fused(z, parameters.real(STDDEV), parameters.real(MEAN)));
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Real of_normal(const Parameters& parameters, const Lookup&, Real z) {
+        return exponential(fused(z, parameters.real(STDDEV), parameters.real(MEAN)));
+    }
 };

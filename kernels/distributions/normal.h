@@ -9,4 +9,9 @@ struct Normal {
         return fused(normal_quantile<Real>(nodes, word), parameters.real(STDDEV),
                      parameters.real(MEAN));
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Real of_normal(const Parameters& parameters, const Lookup&, Real z) {
+        return fused(z, parameters.real(STDDEV), parameters.real(MEAN));
+    }
 };

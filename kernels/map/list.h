@@ -21,4 +21,12 @@ template <class Map, class... Others> struct List {
             if (column.kind != kind) return List<Others...>::map(column, tables, word, kind + 1);
         return Map::map(column.parameters, tables.from(column.first_byte), word);
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Value of_normal(const Column& column, const Lookup& tables, Real z,
+                                            u32 kind = 0) {
+        if constexpr (sizeof...(Others) != 0)
+            if (column.kind != kind) return List<Others...>::of_normal(column, tables, z, kind + 1);
+        return Map::of_normal(column.parameters, tables.from(column.first_byte), z);
+    }
 };

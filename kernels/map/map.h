@@ -1,8 +1,10 @@
 // What a map's device function works with. src/map/device_map.rs has the other side.
 //
-// A map is a struct in a file of its own, with one function from a word to a value:
+// A map is a struct in a file of its own, with a function from a word to a value, and one that
+// gives the value at the probability of a standard normal:
 //
 //   template <class Lookup> static Real map(const Parameters&, const Lookup&, Word)
+//   template <class Lookup> static Real of_normal(const Parameters&, const Lookup&, Real)
 //
 // `Lookup` reads its table, as Table in quasirand/arithmetic.h does. An integer may stand for Real.
 // The host defines OUT_BYTES, the size of a value, and WORD_BYTES: 8 for whole Sobol64 words, or 4.

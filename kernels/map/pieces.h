@@ -15,7 +15,7 @@ QUASIRAND_INLINE Septic load(const Septic* piece) {
 }
 
 template <bool has_links> struct Pieces {
-    enum { LEAST, GREATEST };
+    enum { LEAST, GREATEST, LEAST_TAIL };
     static constexpr int LINK_BITS = 4;
 
     template <class Lookup>
@@ -25,6 +25,15 @@ template <bool has_links> struct Pieces {
         const Real position = (Real)((word ^ ((Word)0 - is_upper)) << 1 | 1);
         return clamp(value(pieces, position, is_upper), parameters.real(LEAST),
                      parameters.real(GREATEST));
+    }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Real of_normal(const Parameters& parameters, const Lookup& pieces,
+                                           Real z) {
+        constexpr Real centre = (Real)(WORD_BYTES == 8 ? 0x1p64 : 0x1p32);
+        const Real tail = normal_tail(z), least = parameters.real(LEAST_TAIL);
+        return clamp(value(pieces, (tail > least ? tail : least) * (2 * centre), z > 0),
+                     parameters.real(LEAST), parameters.real(GREATEST));
     }
 
     // A cubic, of which an octave has 16.

@@ -15,4 +15,10 @@ struct Steps {
         const u32 last_word = step.x, before = step.y;
         return from_whole(before + (word > last_word));
     }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Value of_normal(const Parameters& parameters, const Lookup& lookup,
+                                            Real z) {
+        return map(parameters, lookup, word_at(z));
+    }
 };

@@ -2,7 +2,7 @@
 // of the type that is stored, or 0 for an integer.
 #pragma once
 
-#include "map.h"
+#include "tail.h"
 
 // A store narrows it to a half, or to fewer bytes. A signed integer is its two's complement.
 typedef Choose<PRECISION != 0, Real, Bits<OUT_BYTES == 8 ? 8 : 4>::type>::type Value;

@@ -5,17 +5,16 @@
 
 use std::sync::Arc;
 
-use bytemuck::cast_slice_mut;
-
 use super::uniform;
 use crate::{
-    element::{Dtype, sealed::Real},
+    element::Dtype,
     error::Result,
     map::{
         device_map::{Cost, DeviceFunction, DeviceMap, kernel_file},
         format::Format,
         interface::{Map, SharedMap},
         law::{Family, Law, SharedLaw},
+        of_normals::in_place,
         parameters::{Number, finite_width, reals},
         support::{Clamp, Support},
         writer::{Words, Writer},
@@ -71,13 +70,11 @@ struct Stretched {
 }
 
 impl Stretched {
-    #[inline(always)]
-    fn stretch<T: Real + PartialOrd>(&self, values: &mut [T]) {
+    fn stretch(&self, writer: Writer, values: &mut [u8]) {
         let (Interval { low, high, .. }, clamp) = (self.interval, self.clamp);
-        let (width, low) = (T::rounded(high - low), T::rounded(low));
-        for value in values {
-            *value = clamp.apply(value.fused(width, low));
-        }
+        let width = high - low;
+        in_place!(writer, self.output(), values, |u: T| clamp
+            .apply(u.mul_add(width as T, low as T)));
     }
 }
 
@@ -89,13 +86,13 @@ impl Map for Stretched {
     fn apply(&self, writer: Writer, words: Words, out: &mut [u8]) {
         // The values are read again, so they should stay in the cache.
         self.unit.apply(Writer { is_streaming: false, ..writer }, words, out);
-        writer.level.run(
-            #[inline(always)]
-            || match self.output() {
-                Dtype::F64 => self.stretch::<f64>(cast_slice_mut(out)),
-                _ => self.stretch::<f32>(cast_slice_mut(out)),
-            },
-        );
+        self.stretch(writer, out);
+    }
+
+    fn apply_to_normals(&self, writer: Writer, values: &mut [u8]) -> bool {
+        self.unit.apply_to_normals(writer, values);
+        self.stretch(writer, values);
+        true
     }
 
     fn on_device(&self) -> DeviceMap<'_> {

@@ -61,6 +61,12 @@ impl Map for LogNormal {
         exponentiate(writer, self.output(), out);
     }
 
+    fn apply_to_normals(&self, writer: Writer, values: &mut [u8]) -> bool {
+        self.0.apply_to_normals(writer, values);
+        exponentiate(writer, self.output(), values);
+        true
+    }
+
     fn on_device(&self) -> DeviceMap<'_> {
         let largest = self.0.mean.abs() + QUANTILE_BOUND * self.0.stddev.abs();
         let function = if largest < MODERATE_EXPONENT { &MODERATE } else { &GUARDED };

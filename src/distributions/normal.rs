@@ -14,6 +14,7 @@ use crate::{
         device_map::{Cost, DeviceFunction, DeviceMap, Lookup, kernel_file},
         format::Format,
         interface::{Map, SharedMap},
+        of_normals::in_place,
         writer::{BATCH, Words, Writer, gather},
     },
     math::normal::{NODES, locate_f32, locate_f64, step_f32, step_f64},
@@ -68,6 +69,12 @@ impl Map for Normal {
             #[inline(always)]
             || normals_f32(high, mean as f32, stddev as f32, cast_slice_mut(out)),
         );
+    }
+
+    fn apply_to_normals(&self, writer: Writer, values: &mut [u8]) -> bool {
+        let Self { mean, stddev, .. } = *self;
+        in_place!(writer, self.output(), values, |z: T| z.mul_add(stddev as T, mean as T));
+        true
     }
 
     fn on_device(&self) -> DeviceMap<'_> {

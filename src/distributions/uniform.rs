@@ -13,8 +13,10 @@ use crate::{
         device_map::{Cost, DeviceFunction, DeviceMap, kernel_file},
         format::Format,
         interface::{CheapMap, Map, SharedMap},
+        of_normals::in_place,
         writer::{NarrowWords, Words, Writer},
     },
+    math::tail::below,
     words::window::Window,
 };
 
@@ -93,6 +95,11 @@ impl Map for Uniform {
                 false => self.apply_narrow(writer, words.high, out),
             },
         );
+    }
+
+    fn apply_to_normals(&self, writer: Writer, values: &mut [u8]) -> bool {
+        in_place!(writer, self.output(), values, |z: T| below(z).min(1.0 - T::EPSILON / 2.0));
+        true
     }
 
     fn as_cheap(&self) -> Option<&dyn CheapMap> {

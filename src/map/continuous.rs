@@ -10,7 +10,7 @@ use super::{
     interface::{Map, SharedMap},
     law::Law,
     quantile::{
-        evaluate::{doubles, singles},
+        evaluate::{Pieces, least_tail},
         fit::fit,
         function::{Quantile, Tail},
         pieces::{Coefficient, root_count},
@@ -19,9 +19,6 @@ use super::{
     writer::{Words, Writer},
 };
 use crate::{element::Dtype, error::Result};
-
-/// The tail probability of the first and the last word of 32 bits.
-const LEAST_TAIL: f64 = 0.5 / (1u64 << 32) as f64;
 
 const SOURCE: &str = kernel_file!("map/pieces.h");
 static FLAT: DeviceFunction =
@@ -47,7 +44,7 @@ impl<C: Continuous> Law for C {
         };
         if format.dtype.size() == 2 {
             let at = |tail, t| function.quantiles(tail, &[t]).map(|values| values[0].sum());
-            let end = |tail| at(tail, LEAST_TAIL);
+            let end = |tail| at(tail, least_tail(32));
             self.support().check_reach(format, [end(Tail::Lower)?, end(Tail::Upper)?])?;
             format.check_median(at(Tail::Lower, 0.5)?)?;
         }
@@ -80,23 +77,43 @@ struct Tabulated {
     clamp: Clamp,
 }
 
+impl Tabulated {
+    fn table<T: Coefficient>(&self) -> Pieces<'_, T> {
+        let Self { format, ref pieces, has_links, clamp } = *self;
+        Pieces {
+            pieces: cast_slice(&pieces.words),
+            word_bits: format.word_bits(),
+            has_links,
+            clamp,
+        }
+    }
+
+    fn evaluate(&self, Writer { level, .. }: Writer, words: Option<Words>, values: &mut [u8]) {
+        match self.output() {
+            Dtype::F64 => self.table::<f64>().apply(level, words, cast_slice_mut(values)),
+            _ => self.table::<f32>().apply(level, words, cast_slice_mut(values)),
+        }
+    }
+}
+
 impl Map for Tabulated {
     fn output(&self) -> Dtype {
         self.format.real()
     }
 
-    fn apply(&self, Writer { level, .. }: Writer, words: Words, out: &mut [u8]) {
-        let Self { ref pieces, has_links, clamp, .. } = *self;
-        if self.output() == Dtype::F64 {
-            doubles(level, cast_slice(&pieces.words), has_links, clamp, words, cast_slice_mut(out));
-        } else {
-            singles(level, cast_slice(&pieces.words), has_links, clamp, words, cast_slice_mut(out));
-        }
+    fn apply(&self, writer: Writer, words: Words, out: &mut [u8]) {
+        self.evaluate(writer, Some(words), out);
+    }
+
+    fn apply_to_normals(&self, writer: Writer, values: &mut [u8]) -> bool {
+        self.evaluate(writer, None, values);
+        true
     }
 
     fn on_device(&self) -> DeviceMap<'_> {
         let Clamp { least, greatest } = self.clamp;
-        let parameters = [least, greatest, 0.0, 0.0].map(|x| self.format.real_parameter(x));
+        let parameters = [least, greatest, least_tail(self.format.word_bits()), 0.0]
+            .map(|x| self.format.real_parameter(x));
         let function = if self.has_links { &LINKED } else { &FLAT };
         DeviceMap { function, parameters, lookup: Some(&self.pieces) }
     }

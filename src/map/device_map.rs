@@ -15,6 +15,10 @@ macro_rules! kernel_file {
 }
 pub(crate) use kernel_file;
 
+/// What the maps' own files include.
+const SHARED_FILES: [&str; 3] =
+    [kernel_file!("map/tail.h"), kernel_file!("map/value.h"), kernel_file!("map/list.h")];
+
 pub struct DeviceMap<'a> {
     pub function: &'static DeviceFunction,
     /// These reach the kernel as arguments, so new ones need no compilation.
@@ -78,7 +82,7 @@ impl Kinds {
     /// The files of these and of `function`, each once, after those that they include.
     pub fn sources_with(&self, function: &'static DeviceFunction) -> Vec<&'static str> {
         let own = BTreeSet::from_iter(self.iter().chain([function]).map(|kind| kind.source));
-        [kernel_file!("map/value.h"), kernel_file!("map/list.h")].into_iter().chain(own).collect()
+        SHARED_FILES.into_iter().chain(own).collect()
     }
 }
 

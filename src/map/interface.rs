@@ -16,6 +16,12 @@ pub trait Map: Send + Sync + RefUnwindSafe {
     /// Fills `out` with the values of the first words.
     fn apply(&self, writer: Writer, words: Words, out: &mut [u8]);
 
+    /// Replaces standard normals, of the type that it computes in, by the values at their probabilities.
+    /// A discrete map gives false, and is then given the nearest words.
+    fn apply_to_normals(&self, _: Writer, _values: &mut [u8]) -> bool {
+        false
+    }
+
     fn as_cheap(&self) -> Option<&dyn CheapMap> {
         None
     }
@@ -31,6 +37,13 @@ pub trait Map: Send + Sync + RefUnwindSafe {
     }
 
     fn on_device(&self) -> DeviceMap<'_>;
+}
+
+impl dyn Map + '_ {
+    /// The map of one dimension.
+    pub fn of(&self, dimension: usize) -> &dyn Map {
+        self.columns().map_or(self, |list| &*list.maps[dimension])
+    }
 }
 
 pub type SharedMap = Arc<dyn Map>;

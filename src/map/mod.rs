@@ -7,6 +7,7 @@ pub mod device_map;
 pub mod format;
 pub mod interface;
 pub mod law;
+pub mod of_normals;
 pub mod parameters;
 pub mod support;
 pub mod writer;

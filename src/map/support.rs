@@ -68,7 +68,7 @@ impl Support {
 impl Clamp {
     /// The twin of `clamp` in kernels/map/value.h, except that NaN passes.
     #[inline(always)]
-    pub fn apply<T: Real + PartialOrd>(self, value: T) -> T {
+    pub fn apply<T: Real>(self, value: T) -> T {
         let (least, greatest) = (T::rounded(self.least), T::rounded(self.greatest));
         // Devices disagree on the greater of 0 and -0, and this sum is never -0.
         let value = value + T::rounded(0.0);

@@ -110,10 +110,7 @@ impl Arrays {
         scaled.map_or_else(|| Ok(self.each()?.build(format)?.0), Ok)
     }
 
-    fn scaled<T: Real + PartialOrd + std::panic::RefUnwindSafe>(
-        &self,
-        format: Format,
-    ) -> Result<SharedMap> {
+    fn scaled<T: Real + std::panic::RefUnwindSafe>(&self, format: Format) -> Result<SharedMap> {
         let [first, second] = &self.parameters;
         let pairs = first.iter().copied().zip(second.iter().copied());
         let repeats = LEAST_RUN.div_ceil(self.len());
@@ -171,7 +168,7 @@ impl<T> Scaled<T> {
     }
 }
 
-impl<T: Real + PartialOrd + std::panic::RefUnwindSafe> Map for Scaled<T> {
+impl<T: Real + std::panic::RefUnwindSafe> Map for Scaled<T> {
     fn output(&self) -> Dtype {
         T::DTYPE
     }

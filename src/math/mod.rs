@@ -3,6 +3,7 @@
 
 pub mod exp;
 pub mod normal;
+pub mod tail;
 
 use crate::element::sealed::Real;
 

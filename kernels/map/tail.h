@@ -1,0 +1,29 @@
+// The probability that a standard normal lies further out than z: the twin of src/math/tail.rs.
+#pragma once
+
+#include "map.h"
+
+QUASIRAND_DOUBLES tail_series[] = {QUASIRAND_TAIL_F64};
+
+QUASIRAND_INLINE Real normal_tail(Real z) {
+    constexpr Real limit = (Real)QUASIRAND_TAIL_LIMIT, pivot = QUASIRAND_TAIL_PIVOT;
+    const Real size = z < 0 ? -z : z, a = size < limit ? size : limit;
+    const Real v = (pivot - a) / (pivot + a);
+    const Real series =
+        sizeof(Real) == 4 ? horner<9>(v, QUASIRAND_TAIL_F32) : (Real)horner((double)v, tail_series);
+    const Real tail = series * exponential<true>(a * a * (Real)-0.5);
+    return tail < (Real)0.5 ? tail : (Real)0.5;
+}
+
+// The probability below z, which is never 0 or 1.
+QUASIRAND_INLINE Real probability_below(Real z) {
+    constexpr Real last = (Real)(sizeof(Real) == 4 ? 1 - 0x1p-24 : 1 - 0x1p-53);
+    const Real tail = normal_tail(z), upper = 1 - tail;
+    return z > 0 ? (upper < last ? upper : last) : tail;
+}
+
+// The word whose top 32 bits' cell holds that probability.
+QUASIRAND_INLINE Word word_at(Real z) {
+    const u32 cell = (u32)(normal_tail(z) * (Real)0x1p32), folded = cell >> 31 ? cell - 1 : cell;
+    return (Word)(z > 0 ? ~folded : folded) << (8 * WORD_BYTES - 32);
+}
