@@ -65,6 +65,13 @@ impl Map for Normal {
             let out = cast_slice_mut(out);
             return dispatch!(level.explicit(), simd => normals_f64(simd, high, low, mean, stddev, out));
         }
+        #[cfg(target_arch = "x86_64")]
+        if let crate::simd::level::Level::Avx512(simd) = level {
+            return level.run(
+                #[inline(always)]
+                || in_registers(simd, high, mean as f32, stddev as f32, cast_slice_mut(out)),
+            );
+        }
         level.run(
             #[inline(always)]
             || normals_f32(high, mean as f32, stddev as f32, cast_slice_mut(out)),
@@ -112,6 +119,42 @@ fn normals_f32(words: &[u32], mean: f32, stddev: f32, out: &mut [f32]) {
         for ((value, &word), &node) in out.iter_mut().zip(words).zip(&nodes) {
             *value = step_f32(word, node, *value).mul_add(stddev, mean);
         }
+    }
+}
+
+/// The same values, with the nodes loaded straight into vectors.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn in_registers(
+    simd: fearless_simd::Avx512,
+    words: &[u32],
+    mean: f32,
+    stddev: f32,
+    out: &mut [f32],
+) {
+    use fearless_simd::{f32x16, u32x16};
+
+    use crate::{math::normal::steps_f32, simd::pairs};
+
+    let (Batch(indices), Batch(distances)) = &mut (Batch([0; _]), Batch([0.0; _]));
+    let (whole, rest) = out.split_at_mut(out.len() / 16 * 16);
+    for (out, words) in whole.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
+        for ((index, distance), &word) in indices.iter_mut().zip(&mut *distances).zip(words) {
+            (*index, *distance) = locate_f32(word);
+        }
+        let located = indices.as_chunks().0.iter().zip(distances.as_chunks().0);
+        let groups = out.as_chunks_mut().0.iter_mut().zip(words.as_chunks().0);
+        for ((out, words), (indices, distances)) in groups.zip(located) {
+            // SAFETY: the nodes reach from the first word's position to the centre.
+            let nodes = unsafe { pairs::load(simd, &NODES.single, indices) };
+            let distances = f32x16::load_array_ref(simd, distances);
+            let z = steps_f32(u32x16::load_array_ref(simd, words), nodes, distances);
+            z.mul_add_precise(stddev, mean).store_array(out);
+        }
+    }
+    for (value, &word) in rest.iter_mut().zip(&words[whole.len()..]) {
+        let (index, distance) = locate_f32(word);
+        *value = step_f32(word, NODES.single[index as usize], distance).mul_add(stddev, mean);
     }
 }
 
@@ -182,7 +225,7 @@ fn normals_f64<S: Simd>(
 /// # Safety
 /// Each offset is that of a pair in `nodes`.
 #[inline(always)]
-unsafe fn four_nodes<S: Simd>(simd: S, nodes: &[f64], offsets: &[u32]) -> f64x8<S> {
+unsafe fn four_nodes<S: Simd>(simd: S, nodes: &[f64], offsets: &[u64]) -> f64x8<S> {
     // SAFETY: the caller vouches for the offsets.
     let pair = |lane: usize| unsafe {
         nodes.as_ptr().add(offsets[lane] as usize).cast::<[f64; 2]>().read()

@@ -4,6 +4,8 @@
 //! so one short series serves the centre and the farthest tail, with no branch.
 
 use bytemuck::{Pod, Zeroable};
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::f32x16;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::{fold, horner};
@@ -53,7 +55,7 @@ pub fn locate_f32(word: u32) -> (u32, f32) {
 
 /// As [`locate_f32`]. A 32-bit word has no `low` half.
 #[inline(always)]
-pub fn locate_f64(high: u32, low: Option<u32>) -> (u32, f64) {
+pub fn locate_f64(high: u32, low: Option<u32>) -> (u64, f64) {
     const SPARE_BITS: usize = 52 - NODE_BITS;
     const STEP: f64 = 1.0 / (1u64 << 32) as f64;
     let (folded, upper) = fold(high);
@@ -61,7 +63,9 @@ pub fn locate_f64(high: u32, low: Option<u32>) -> (u32, f64) {
     let fine = low.map_or(0.5, |low| f64::from(low ^ upper).mul_add(STEP, STEP / 2.0));
     let node = (coarse + fine).to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
     let index = node.wrapping_sub((STEP / 2.0).to_bits() >> SPARE_BITS);
-    (index as u32, (coarse - f64::from_bits(node << SPARE_BITS)) + fine)
+    let node = f64::from_bits(node << SPARE_BITS);
+    // A narrow word's position is exact as it stands.
+    (index, if low.is_none() { (coarse + fine) - node } else { (coarse - node) + fine })
 }
 
 /// The quantile of `word`, which lies at `distance` from a node.
@@ -70,6 +74,21 @@ pub fn step_f32(word: u32, [z, slope]: [f32; 2], distance: f32) -> f32 {
     let h = distance * slope;
     let series = (h * h).mul_add(NORMAL_H2[0] as f32, horner(z * h, &NORMAL_H0[..3]));
     f32::from_bits(h.mul_add(series, z).to_bits() ^ (word & 1 << 31))
+}
+
+/// Likewise, for a vector of words.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn steps_f32<S: Simd>(
+    words: fearless_simd::u32x16<S>,
+    (z, slope): (f32x16<S>, f32x16<S>),
+    distance: f32x16<S>,
+) -> f32x16<S> {
+    let h = distance * slope;
+    let (s, [first, second, third, ..]) = (z * h, NORMAL_H0.map(|term| term as f32));
+    let series = s.mul_add_precise(third, second).mul_add_precise(s, first);
+    let series = (h * h).mul_add_precise(NORMAL_H2[0] as f32, series);
+    f32x16::from_bits(h.mul_add_precise(series, z).to_bits() ^ (words & 1 << 31))
 }
 
 /// The quantiles of the lower half, from their nodes' `z` and `h`, the slope times the distance.
