@@ -10,5 +10,6 @@ mod nearest;
 pub mod node;
 mod pca;
 pub mod plan;
+pub mod product;
 mod rows;
 mod steady;

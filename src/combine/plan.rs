@@ -25,7 +25,7 @@ use crate::{
 pub struct Plan {
     /// Of all that it was made from.
     pub key: Key,
-    /// Its copy for each kernel on a GPU.
+    /// Its copy for each kernel on a GPU, and for each type on the CPU.
     pub copies: Memo,
     /// One factor's, depth first.
     pub nodes: Vec<Node>,

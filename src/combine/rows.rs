@@ -1,25 +1,35 @@
 //! Follows a plan on the CPU, for many points at once. Each value of a point has a row, with a
 //! lane for each point, so every step is a loop that the compiler vectorises.
 
+use std::sync::Arc;
+
 use super::{
     node::Node,
     plan::{Output, Plan},
+    product::{Matrix, Scratch},
 };
 use crate::{element::Real, error::Result, simd::level::Level};
 
-/// The lanes whose sums stay in registers.
-const BLOCK: usize = 32;
+/// A plan's mixing and its rotation, laid out for the CPU.
+struct Matrices<T> {
+    mixing: Option<Matrix<T>>,
+    rotation: Matrix<T>,
+    /// The step of each rotated rank.
+    leading: Vec<usize>,
+}
 
 impl Plan {
     /// One point's values, from its normals.
     pub fn build<T: Real>(&self, normals: &[T], values: &mut [T]) -> Result<()> {
         self.check(T::DTYPE, normals.len())?;
         self.check(T::DTYPE, values.len())?;
-        Level::best().run(
+        let level = Level::best();
+        level.run(
             #[inline(always)]
             || {
                 let normal = |dimension: usize, row: &mut [T]| row[0] = normals[dimension];
-                self.combine(values.as_chunks_mut::<1>().0, &[T::zeroed()], normal);
+                let rows = values.as_chunks_mut::<1>().0;
+                self.combine(level, rows, &[T::zeroed()], &mut Scratch::default(), normal);
             },
         );
         Ok(())
@@ -30,42 +40,45 @@ impl Plan {
     #[inline(always)]
     pub fn combine<T: Real>(
         &self,
+        level: Level,
         rows: &mut [impl AsMut<[T]>],
         zeros: &[T],
+        scratch: &mut Scratch,
         mut normal: impl FnMut(usize, &mut [T]),
     ) {
-        let (steps, lanes, rotated) = (self.steps(), zeros.len(), self.rotation.len());
-        let mixed = if self.mixing.is_some() { self.sources() } else { 0 };
-        let scratch = &mut vec![T::zeroed(); (mixed * lanes).max(rotated * lanes.min(BLOCK))];
-
+        let (steps, sources, rotated) = (self.steps(), self.sources(), self.rotation.len());
+        let matrices = (self.mixing.is_some() || rotated > 0).then(|| self.matrices::<T>());
+        let mixing = matrices.as_ref().and_then(|matrices| matrices.mixing.as_ref());
         // Until its node has run, a row holds the node's input.
-        if rotated > 0 {
-            let leading = Vec::from_iter(self.nodes.iter().filter(|node| node.rank < rotated));
-            for node in &leading {
-                self.draw_inputs(node, rows, scratch, &mut normal);
+        let mut draw_inputs = |rank: usize, step: usize, rows: &mut [_], scratch: &mut Scratch| {
+            for (source, &dimension) in
+                self.dimensions[rank * sources..][..sources].iter().enumerate()
+            {
+                normal(dimension as usize, AsMut::as_mut(&mut rows[source * steps + step]));
+            }
+            if let Some(mixing) = mixing {
+                mixing.multiply(level, rows, |factor| factor * steps + step, scratch);
+            }
+        };
+        if let Some(Matrices { rotation, leading, .. }) =
+            matrices.as_deref().filter(|_| rotated > 0)
+        {
+            for (rank, &step) in leading.iter().enumerate() {
+                draw_inputs(rank, step, rows, scratch);
             }
             for path in rows.chunks_exact_mut(steps) {
-                // Each input is read for every rank, so a block of lanes at a time stays in L1.
-                for start in (0..lanes).step_by(BLOCK) {
-                    let count = BLOCK.min(lanes - start);
-                    for node in &leading {
-                        let inputs = &path[node.step].as_mut()[start..][..count];
-                        scratch[node.rank * count..][..count].copy_from_slice(inputs);
-                    }
-                    for node in &leading {
-                        let weights = self.rotation[node.rank].iter().copied();
-                        let out = &mut path[node.step].as_mut()[start..][..count];
-                        weighted_sum(weights, scratch, out);
-                    }
-                }
+                rotation.multiply(level, path, |rank| leading[rank], scratch);
             }
         }
         for node in &self.nodes {
             if node.rank >= rotated {
-                self.draw_inputs(node, rows, scratch, &mut normal);
+                draw_inputs(node.rank, node.step, rows, scratch);
             }
-            for factor in 0..self.factors {
-                run_node(node, &mut rows[factor * steps..][..steps], zeros);
+            // A multivariate normal's one node adds only 0, which goes in with the mean.
+            if !matches!(self.output, Output::Shifted(_)) {
+                for factor in 0..self.factors {
+                    run_node(node, &mut rows[factor * steps..][..steps], zeros);
+                }
             }
         }
         for (factor, path) in rows.chunks_exact_mut(steps).enumerate() {
@@ -73,39 +86,29 @@ impl Plan {
                 Output::Levels => {}
                 Output::Increments => take_differences(path),
                 Output::Shifted(means) => {
-                    let mean = T::rounded(means[factor]);
+                    let mean = T::rounded(means[factor]) + T::zeroed();
                     path[0].as_mut().iter_mut().for_each(|value| *value = *value + mean);
                 }
             }
         }
     }
 
-    /// Writes the node's input for each factor.
-    #[inline(always)]
-    fn draw_inputs<T: Real>(
-        &self,
-        node: &Node,
-        rows: &mut [impl AsMut<[T]>],
-        scratch: &mut [T],
-        normal: &mut impl FnMut(usize, &mut [T]),
-    ) {
-        let steps = self.steps();
-        let Some(mixing) = &self.mixing else {
-            for factor in 0..self.factors {
-                let dimension = self.dimensions[node.rank * self.factors + factor];
-                normal(dimension as usize, rows[factor * steps + node.step].as_mut());
+    fn matrices<T: Real>(&self) -> Arc<Matrices<T>> {
+        let make = || {
+            let rotated = self.rotation.len();
+            let mut leading = vec![0; rotated];
+            for node in self.nodes.iter().filter(|node| node.rank < rotated) {
+                leading[node.rank] = node.step;
             }
-            return;
+            let mixing = self.mixing.as_ref().map(|mixing| {
+                Matrix::new(self.factors, self.sources(), |factor, source| {
+                    mixing.sources[source][factor]
+                })
+            });
+            let rotation = Matrix::new(rotated, rotated, |rank, input| self.rotation[rank][input]);
+            Ok(Arc::new(Matrices { mixing, rotation, leading }))
         };
-        let (lanes, sources) = (rows[0].as_mut().len(), mixing.sources.len());
-        let dimensions = &self.dimensions[node.rank * sources..][..sources];
-        for (&dimension, row) in dimensions.iter().zip(scratch.chunks_exact_mut(lanes)) {
-            normal(dimension as usize, row);
-        }
-        for factor in 0..self.factors {
-            let weights = mixing.sources.iter().map(|source| source[factor]);
-            weighted_sum(weights, scratch, rows[factor * steps + node.step].as_mut());
-        }
+        self.copies.get_or_make(T::DTYPE, make).expect("they cannot fail")
     }
 }
 
@@ -127,28 +130,6 @@ fn take_differences<T: Real>(path: &mut [impl AsMut<[T]>]) {
         let (earlier, rest) = path.split_at_mut(step);
         for (value, &before) in rest[0].as_mut().iter_mut().zip(&*earlier[step - 1].as_mut()) {
             *value = *value - before;
-        }
-    }
-}
-
-/// Adds up the first `rows`, which are as long as `out`, from 0 and in their order.
-#[inline(always)]
-fn weighted_sum<T: Real>(weights: impl Iterator<Item = f64> + Clone, rows: &[T], out: &mut [T]) {
-    let terms = weights.map(T::rounded).zip(rows.chunks_exact(out.len()));
-    let (blocks, rest) = out.as_chunks_mut::<BLOCK>();
-    for (number, block) in blocks.iter_mut().enumerate() {
-        let mut sums = [T::zeroed(); BLOCK];
-        for (weight, row) in terms.clone() {
-            for (sum, &value) in sums.iter_mut().zip(&row[number * BLOCK..][..BLOCK]) {
-                *sum = weight.fused(value, *sum);
-            }
-        }
-        *block = sums;
-    }
-    for (lane, sum) in (blocks.len() * BLOCK..).zip(rest) {
-        *sum = T::zeroed();
-        for (weight, row) in terms.clone() {
-            *sum = weight.fused(row[lane], *sum);
         }
     }
 }

@@ -97,7 +97,7 @@ impl Paths<'_> {
         };
         self.cpu.level.run(
             #[inline(always)]
-            || self.plan.combine(rows, &zeros, normal),
+            || self.plan.combine(self.cpu.level, rows, &zeros, &mut Default::default(), normal),
         );
     }
 }
