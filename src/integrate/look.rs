@@ -1,0 +1,104 @@
+//! The integrand's values at a few thousand points, and what they say of each output.
+
+use super::integral::Integral;
+use crate::{combine::tilt::Tilt, simd::level::Level, sink::batch::Batch};
+
+/// An output is rare if fewer points than this carry its integral.
+pub const FEW_POINTS: f64 = 50.0;
+
+pub struct Look {
+    pub batch: Batch,
+    pub weights: Vec<f64>,
+    /// For each output, its value in each row.
+    pub values: Vec<Vec<f64>>,
+}
+
+impl Look {
+    pub fn new(integral: &Integral, batch: Batch, values: &[f64]) -> Self {
+        let outputs = values.len() / batch.rows();
+        let column = |output: usize| values[output..].iter().step_by(outputs).copied().collect();
+        Self {
+            weights: integral.weights(&batch),
+            values: (0..outputs).map(column).collect(),
+            batch,
+        }
+    }
+
+    pub fn tilt(&self) -> Option<&Tilt> {
+        self.batch.tuned.as_ref().map(|tuned| &tuned.tilt)
+    }
+
+    /// The normals that the first `dimensions` were made of, with a row for each.
+    pub fn normals(&self, integral: &Integral, dimensions: usize) -> Vec<f64> {
+        let mut normals = integral.normals(&self.batch, dimensions);
+        if let Some(tilt) = self.tilt() {
+            Level::best().run(
+                #[inline(always)]
+                || tilt.apply(&mut normals, self.batch.rows()),
+            );
+        }
+        normals
+    }
+
+    /// Each row's weight, and its value less the centre.
+    pub fn deviations(
+        &self,
+        output: usize,
+        centre: f64,
+    ) -> impl Iterator<Item = (f64, f64)> + Clone {
+        self.weights
+            .iter()
+            .zip(&self.values[output])
+            .map(move |(&weight, value)| (weight, value - centre))
+    }
+
+    /// The largest deviation from `centre`. Others are squared in units of it, so that none overflows.
+    pub fn reach(&self, output: usize, centre: f64) -> f64 {
+        self.deviations(output, centre).fold(0.0, |most, (_, deviation)| deviation.abs().max(most))
+    }
+
+    /// How many points carry the integral: 0 for a constant, and all if they deviate alike.
+    pub fn carriers(&self, output: usize, centre: f64) -> f64 {
+        let sizes = Vec::from_iter(
+            self.deviations(output, centre).map(|(w, deviation)| (w * deviation).abs()),
+        );
+        let length = length(&sizes);
+        if length > 0.0 { (sizes.iter().sum::<f64>() / length).powi(2) } else { 0.0 }
+    }
+
+    /// The mean of the replicates' weighted means of `of(deviation)`, and their standard deviation.
+    pub fn mean_and_spread(&self, output: usize, centre: f64, of: fn(f64) -> f64) -> (f64, f64) {
+        let weighted =
+            Vec::from_iter(self.deviations(output, centre).map(|(w, deviation)| w * of(deviation)));
+        let points = self.batch.length();
+        let mut means = Vec::from_iter(
+            weighted.chunks(points).map(|own| own.iter().sum::<f64>() / points as f64),
+        );
+        let mean = means.iter().sum::<f64>() / means.len() as f64;
+        means.iter_mut().for_each(|own| *own -= mean);
+        (mean, length(&means) / (means.len() as f64 - 1.0).sqrt())
+    }
+
+    /// The spread that a replicate of plain, random points would have. It suits a rare output, on
+    /// which even points gain little.
+    pub fn plain_spread(&self, output: usize, centre: f64) -> f64 {
+        let sizes = Vec::from_iter(
+            self.deviations(output, centre).map(|(w, deviation)| w.sqrt() * deviation),
+        );
+        length(&sizes) / ((self.batch.rows() * self.batch.length()) as f64).sqrt()
+    }
+}
+
+/// The value that a quarter of them have, as a call's 0, or else the median.
+pub fn centre(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let commonest = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).unwrap_or_default();
+    if 4 * commonest.len() >= sorted.len() { commonest[0] } else { sorted[sorted.len() / 2] }
+}
+
+/// The root of the sum of squares, scaled so that those neither overflow nor vanish.
+pub fn length(values: &[f64]) -> f64 {
+    let unit = values.iter().fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+    unit * values.iter().map(|x| (x / unit) * (x / unit)).sum::<f64>().sqrt()
+}
