@@ -1,0 +1,186 @@
+// Mixes many factors as a tiled matrix product: the block's weights times its points' normals.
+//
+// The block makes the normals of CHUNK sources at a time, in shared memory. Each thread then adds
+// their products to a tile of TILE_X by TILE_Y sums in its registers. X is the axis along which
+// the output is contiguous: the factors if X_IS_FACTORS, and else the points. Every sum runs from
+// 0, in the order of the sources.
+//
+// A warp has 8 threads along X and 4 along Y, as the tensor cores do. Along X a thread's values lie
+// 8 apart, so that neighbouring threads store neighbours. In memory they are together, so that it
+// reads them as one vector: with a TILE_X of 4, position 6 is thread 1's value 2, which is X = 17.
+//
+// src/backend/gpu/path_kernel.rs defines the constants, and explains them.
+#pragma once
+
+#include "../words/toggles.h"
+#include "staged_nodes.h"
+#include "walk.h"
+
+// The spare 16 bytes put each source's row in other banks.
+constexpr int PITCH = POINTS + 16 / sizeof(Real);
+
+class Normals {
+  public:
+    QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
+                             const u32* dimensions)
+        : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
+          first_point(first_point), dimensions(dimensions) {}
+
+    // The next `count` sources', by source and position. All of a block's threads call this
+    // together.
+    QUASIRAND_INLINE const Real* draw(u32 count) {
+        __shared__ Vector<Real, CHUNK * PITCH> normals;
+        __syncthreads();
+#pragma unroll 1
+        for (u32 task = threadIdx.x; task < CHUNK * (POINTS / RUN); task += THREADS)
+            if (task % CHUNK < count)
+                draw_run(load(dimensions + task % CHUNK), task / CHUNK * RUN,
+                         normals.of + task % CHUNK * PITCH);
+        __syncthreads();
+        dimensions += count;
+        return normals.of;
+    }
+
+  private:
+    // The bit of a point's number that a bit of its position stands for.
+    QUASIRAND_INLINE static constexpr int point_bit(int bit) {
+        constexpr int own = Log2<TILE_X>::value;
+        return X_IS_FACTORS || bit >= own + 3 ? bit : bit < own ? bit + 3 : bit - own;
+    }
+
+    // A thread seeks once for a RUN of positions.
+    QUASIRAND_INLINE void draw_run(u32 dimension, u32 position, Real* row) const {
+        u32 point = 0;
+#pragma unroll
+        for (int bit = Log2<RUN>::value; bit < Log2<POINTS>::value; bit++)
+            point |= (position >> bit & 1) << point_bit(bit);
+        const auto vector = [&](u32 bit) { return sequence.direction(bit, dimension); };
+        const Owen<Word> owen = OWEN ? sequence.owen(dimension) : Owen<Word>();
+        constexpr int together = RUN * sizeof(Real) < 16 ? RUN : 16 / sizeof(Real);
+        Vector<Real, together> made;
+        spread<RUN>(
+            seek<8>(sequence.shift(dimension), gray_code(view, first_point + point), vector),
+            vector, [](int bit) { return point_bit(bit); },
+            [&](int k, Word word) {
+                made.of[k % together] = normal_quantile<Real>(nodes, OWEN ? owen(word) : word);
+                if (k % together == together - 1)
+                    ((Vector<Real, together>*)(row + position))[k / together] = made;
+            });
+    }
+
+    const Sequence& sequence;
+    const quasirand_view& view;
+    QuantileNodes nodes;
+    u64 first_point;
+    const u32* dimensions;
+};
+
+// What paths.cu walks on. A thread's values are by Y, and then by X.
+class Inputs {
+  public:
+    QUASIRAND_INLINE Inputs(Normals& normals, const Plan& plan, u32 block)
+        : normals(normals), mixing(plan.mixing + block * (Shape::sources * Shape::factors)) {}
+
+    QUASIRAND_INLINE void draw(Real (&inputs)[1][Shape::width]) {
+#pragma unroll
+        for (int i = 0; i < Shape::width; i++) inputs[0][i] = 0;
+#pragma unroll 1
+        for (int first = 0; first < Shape::sources; first += CHUNK) {
+            const int count = Shape::sources % CHUNK ? min(CHUNK, Shape::sources - first) : CHUNK;
+            add_products(normals.draw(count), mixing + first * Shape::factors, count, inputs[0]);
+        }
+    }
+
+    // Where the thread's first value lies in the block, and how far from that its others do.
+    QUASIRAND_INLINE static int first_factor() { return X_IS_FACTORS ? first_x() : first_y(); }
+    QUASIRAND_INLINE static int first_point() { return X_IS_FACTORS ? first_y() : first_x(); }
+    QUASIRAND_INLINE static constexpr int factor(int i) {
+        return X_IS_FACTORS ? i % TILE_X * 8 : i / TILE_X;
+    }
+    QUASIRAND_INLINE static constexpr int point(int i) {
+        return X_IS_FACTORS ? i / TILE_X : i % TILE_X * 8;
+    }
+
+  private:
+    QUASIRAND_INLINE static int warp_x() { return threadIdx.x / 32 % WARPS_X; }
+    QUASIRAND_INLINE static int warp_y() { return threadIdx.x / 32 / WARPS_X; }
+    QUASIRAND_INLINE static int lane_x() { return threadIdx.x % 32 / 4; }
+    QUASIRAND_INLINE static int lane_y() { return threadIdx.x % 4; }
+    QUASIRAND_INLINE static int first_x() { return warp_x() * 8 * TILE_X + lane_x(); }
+    QUASIRAND_INLINE static int first_y() { return (warp_y() * 4 + lane_y()) * TILE_Y; }
+
+#if !USES_TENSOR_CORES
+    // The weights are by source and position, as the normals are.
+    QUASIRAND_INLINE static void add_products(const Real* normals, const Real* weights, int count,
+                                              Real (&sums)[Shape::width]) {
+        const Real* xs = (X_IS_FACTORS ? weights : normals) + (warp_x() * 8 + lane_x()) * TILE_X;
+        const Real* ys = (X_IS_FACTORS ? normals : weights) + first_y();
+#pragma unroll UNROLL
+        for (int source = 0; source < count; source++) {
+            const auto x = *(
+                const Vector<Real, TILE_X>*)(xs + source * (X_IS_FACTORS ? Shape::factors : PITCH));
+            const auto y = *(
+                const Vector<Real, TILE_Y>*)(ys + source * (X_IS_FACTORS ? PITCH : Shape::factors));
+#pragma unroll
+            for (int i = 0; i < Shape::width; i++)
+                sums[i] = fused(x.of[i % TILE_X], y.of[i / TILE_X], sums[i]);
+        }
+    }
+#else
+    // An instruction takes 8 sources, of which a thread supplies `lane_y` and `lane_y + 4`: its own
+    // values along X, and half a tile's along Y, by `lane_x`. The weights lie in the order that a
+    // warp reads them.
+    QUASIRAND_INLINE static void add_products(const Real* normals, const Real* weights, int count,
+                                              Real (&sums)[Shape::width]) {
+        constexpr int half_y = TILE_Y / 2, pairs = (X_IS_FACTORS ? TILE_X : half_y) / 2;
+        const double2* own = (const double2*)weights +
+                             (X_IS_FACTORS ? warp_x() : warp_y()) * pairs * 32 + threadIdx.x % 32;
+        normals += lane_y() * PITCH + (X_IS_FACTORS ? (warp_y() * 8 + lane_x()) * half_y
+                                                    : (warp_x() * 8 + lane_x()) * TILE_X);
+#pragma unroll UNROLL
+        for (int first = 0; first < count; first += 8) {
+            double xs[2][TILE_X], ys[2][half_y];
+#pragma unroll
+            for (int half = 0; half < 2; half++) {
+                const int source = first + 4 * half;
+#pragma unroll
+                for (int pair = 0; pair < pairs; pair++)
+                    unpack(load(own + source * (Shape::factors / 2) + pair * 32),
+                           (X_IS_FACTORS ? xs[half] : ys[half]) + 2 * pair);
+#pragma unroll
+                for (int pair = 0; pair < (X_IS_FACTORS ? half_y : TILE_X) / 2; pair++)
+                    unpack(((const double2*)(normals + source * PITCH))[pair],
+                           (X_IS_FACTORS ? ys[half] : xs[half]) + 2 * pair);
+            }
+#pragma unroll
+            for (int x = 0; x < TILE_X; x += 2)
+#pragma unroll
+                for (int y = 0; y < half_y; y++) {
+                    double *low = sums + y * TILE_X + x, *high = low + half_y * TILE_X;
+                    multiply_16x8x8(xs[0][x], xs[0][x + 1], xs[1][x], xs[1][x + 1], ys[0][y],
+                                    ys[1][y], low[0], high[0], low[1], high[1]);
+                }
+        }
+    }
+
+    QUASIRAND_INLINE static void unpack(double2 pair, double* out) {
+        out[0] = pair.x, out[1] = pair.y;
+    }
+
+#if defined(__CUDA_ARCH__)
+    // On Hopper it gives the bits of a chain of multiply-adds, which `quasirand check` confirms.
+    QUASIRAND_INLINE static void multiply_16x8x8(double a0, double a1, double a2, double a3,
+                                                 double b0, double b1, double& c0, double& c1,
+                                                 double& c2, double& c3) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "
+            "{%8,%9}, {%0,%1,%2,%3};"
+            : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+            : "d"(a0), "d"(a1), "d"(a2), "d"(a3), "d"(b0), "d"(b1));
+    }
+#endif
+#endif
+
+    static constexpr int UNROLL = PRODUCTS_UNROLLED;
+    Normals& normals;
+    const Real* mixing;
+};

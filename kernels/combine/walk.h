@@ -1,0 +1,177 @@
+// Follows a plan with a thread's values in registers. It has `width` of each: of several points, or
+// several factors, or both.
+//
+// The nodes come depth first, so values are finished in the order of time, and go to a sink at
+// once. For 4 steps, a bridge makes step 3 and then step 1, which both wait. Step 0 lies between 0
+// and the waiting step 1, and finishes both. Step 2 lies between steps 1 and 3, and finishes the
+// rest. So a node's left neighbour is the last finished value, and its right one the last that
+// waits.
+//
+// Only the upper nodes wait in memory. They cut the path into leaves of `leaf` steps, or one fewer,
+// whose nodes the compiler lays out in a row. A running sum is all leaves.
+#pragma once
+
+#include "plan.h"
+
+// `Inputs` draws the next nodes' inputs. `Sink` takes each step's values, and hears of each leaf's
+// end.
+template <class Shape, class Inputs, class Sink> class Walk {
+  public:
+    static constexpr int width = Shape::width, leaf = Shape::leaf, rotated = Shape::rotated;
+    typedef Real Values[width];
+
+    // `waiting` has `depth * width` numbers of this thread's, which lie `threads` apart.
+    QUASIRAND_INLINE Walk(const Plan& plan, Inputs& inputs, Sink& sink, Real* waiting)
+        : plan(plan), inputs(inputs), sink(sink), node(plan.nodes), waiting(waiting) {}
+
+    QUASIRAND_INLINE void run() {
+        draw_leading();
+        Values right = {};
+        if constexpr (Shape::starts_at_zero) finish(right);
+#pragma unroll 1
+        for (u32 number = 0; number < (Shape::is_one_step ? 1 : plan.leaf_count); number++) {
+            if constexpr (Shape::depth == 0) add_steps();
+            else bridge_leaf(load(plan.leaves + number), right);
+            sink.end_leaf(step);
+        }
+    }
+
+  private:
+    QUASIRAND_INLINE void add_steps() {
+        Values drawn[leaf];
+        inputs.draw(drawn);
+#pragma unroll
+        for (int k = 0; k < leaf; k++) {
+            if (k > 0 && step == plan.steps) break;
+            const Real deviation = load(&node[k].deviation);
+#pragma unroll
+            for (int i = 0; i < width; i++) drawn[k][i] = fused(drawn[k][i], deviation, left[i]);
+            finish(drawn[k]);
+        }
+        node += leaf;
+    }
+
+    QUASIRAND_INLINE void bridge_leaf(u32 header, Values& right) {
+#pragma unroll 1
+        for (u32 above = header / 2; above > 0; above--) {
+            const Node upper = *node++;
+            Values input[1];
+            if (rotated > 0 && (int)upper.rank < rotated) rotate((u32)upper.rank, input[0]);
+            else inputs.draw(input);
+#pragma unroll
+            for (int i = 0; i < width; i++) {
+                waiting[i * Shape::threads] = right[i];
+                right[i] = upper(input[0][i], left[i], right[i]);
+            }
+            waiting += width * Shape::threads;
+        }
+        Values drawn[leaf > 1 ? leaf - 1 : 1];
+        if constexpr (leaf > 1) inputs.draw(drawn);
+        between<leaf - 1, 0, true>(drawn, right, header % 2);
+        node += leaf - 1;
+        waiting -= width * Shape::threads;
+#pragma unroll
+        for (int i = 0; i < width; i++) right[i] = waiting[i * Shape::threads];
+    }
+
+    // Makes the `count` values before `right`, from the leaf's `first` node on, and finishes them
+    // all. With one fewer, only one half of a gap changes, so a short leaf lacks one node, in a
+    // known place.
+    template <int count, int first, bool may_be_short>
+    QUASIRAND_INLINE void between(Values* drawn, const Values& right, bool is_short) {
+        if constexpr (count == 0) {
+            finish(right);
+        } else {
+            constexpr int before = (count - 1) / 2;
+            const Node own = node[first];
+#pragma unroll
+            for (int i = 0; i < width; i++)
+                drawn[first][i] = own(drawn[first][i], left[i], right[i]);
+            if (!(count == 1 && may_be_short && is_short))
+                between<before, first + 1, may_be_short && count % 2 == 1>(drawn, drawn[first],
+                                                                           is_short);
+            between<count / 2, first + 1 + before, may_be_short && count % 2 == 0>(drawn, right,
+                                                                                   is_short);
+        }
+    }
+
+    QUASIRAND_INLINE void finish(const Values& value) {
+        Values output;
+#pragma unroll
+        for (int i = 0; i < width; i++) {
+            output[i] = Shape::increments ? value[i] - left[i] : value[i];
+            left[i] = value[i];
+        }
+        sink(step++, output);
+    }
+
+    // The inputs of the rotated ranks come first, and stay in registers.
+    QUASIRAND_INLINE void draw_leading() {
+        constexpr int batch = Shape::leading_batch;
+#pragma unroll 1
+        for (int first = 0; first < rotated; first += batch) {
+            Values drawn[batch];
+            inputs.draw(drawn);
+            // Registers cannot be indexed, so each batch pushes the earlier ones down.
+#pragma unroll
+            for (int k = 0; k < rotated; k++)
+#pragma unroll
+                for (int i = 0; i < width; i++)
+                    leading[k][i] =
+                        k + batch < rotated ? leading[(k + batch) % kept][i] : drawn[k % batch][i];
+        }
+    }
+
+    QUASIRAND_INLINE void rotate(u32 rank, Values& sums) const {
+        typedef Vector<Real, 4> Weights;
+#pragma unroll
+        for (int i = 0; i < width; i++) sums[i] = 0;
+#pragma unroll
+        for (int first = 0; first < rotated; first += 4) {
+            const Weights weights = *(const Weights*)(plan.rotation + rank * rotated + first);
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+#pragma unroll
+                for (int i = 0; i < width; i++)
+                    sums[i] = fused(weights.of[k], leading[first + k][i], sums[i]);
+        }
+    }
+
+    static constexpr int kept = rotated > 0 ? rotated : 1;
+    const Plan& plan;
+    Inputs& inputs;
+    Sink& sink;
+    const Node* node;
+    Real* waiting;
+    Values left = {}, leading[kept] = {};
+    u32 step = 0;
+};
+
+// The inputs of a thread that has all of its points' factors, and so mixes its own normals. Its
+// values are by factor, and then by point.
+template <class Shape, class Normals> struct OwnInputs {
+    static constexpr int factors = Shape::factors, sources = Shape::sources,
+                         lanes = Shape::width / factors;
+    Normals& normals;
+    const Real* mixing; // [factor][source], with each row padded as a Vector is
+
+    template <int count> QUASIRAND_INLINE void draw(Real (&inputs)[count][Shape::width]) {
+        Real drawn[count * sources][lanes];
+        normals.draw(drawn);
+#pragma unroll
+        for (int factor = 0; factor < factors; factor++) {
+            Vector<Real, sources> weights = {};
+            if constexpr (Shape::is_mixed) weights = ((const Vector<Real, sources>*)mixing)[factor];
+#pragma unroll
+            for (int k = 0; k < count; k++)
+#pragma unroll
+                for (int lane = 0; lane < lanes; lane++) {
+                    Real sum = Shape::is_mixed ? 0 : drawn[k * sources + factor % sources][lane];
+#pragma unroll
+                    for (int source = 0; source < (Shape::is_mixed ? sources : 0); source++)
+                        sum = fused(weights.of[source], drawn[k * sources + source][lane], sum);
+                    inputs[k][factor * lanes + lane] = sum;
+                }
+        }
+    }
+};

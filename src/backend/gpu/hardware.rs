@@ -1,0 +1,28 @@
+//! What a kernel's shape depends on, of the card that runs it.
+
+use crate::runtime::vendor::Vendor;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hardware {
+    /// An AMD compute unit has 64 KiB of shared memory, which must serve several wavefronts.
+    pub is_short_of_shared_memory: bool,
+    /// Whether its f64 tensor cores are known to give the bits of a chain of multiply-adds.
+    pub has_exact_tensor_cores: bool,
+}
+
+impl Hardware {
+    pub fn new(vendor: Vendor, architecture: &str) -> Self {
+        Self {
+            is_short_of_shared_memory: vendor == Vendor::Hip,
+            has_exact_tensor_cores: architecture == "sm_90",
+        }
+    }
+
+    /// The shared memory that a block may take, less some for padding between arrays. On AMD's cards, two
+    /// blocks and four wavefronts then fit a compute unit.
+    pub fn shared_bytes(self, threads: usize) -> usize {
+        let most =
+            if self.is_short_of_shared_memory { (256 * threads).min(32 << 10) } else { 48 << 10 };
+        most - 256
+    }
+}

@@ -1,0 +1,135 @@
+//! The shape of kernels/combine/mixer.h, and the order of its weights. The sizes come from sweeps on an H100.
+
+use super::hardware::Hardware;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mixer {
+    pub x_is_factors: bool,
+    /// A thread's values along X and along Y, which are powers of two.
+    pub tile: [usize; 2],
+    /// A block's warps along each. Those along the points are a power of two.
+    pub warps: [usize; 2],
+    pub uses_tensor_cores: bool,
+    /// The sources whose normals a block makes together, a multiple of 8.
+    pub chunk: usize,
+    pub unrolled: usize,
+}
+
+/// A warp's threads along X and along Y.
+const WARP: [usize; 2] = [8, 4];
+const MOST_WARPS: usize = 8;
+
+impl Mixer {
+    /// A thread has up to `width` values, of `size` bytes.
+    pub fn new(
+        factors: usize,
+        sources: usize,
+        width: usize,
+        size: usize,
+        x_is_factors: bool,
+        hardware: Hardware,
+    ) -> Self {
+        let uses_tensor_cores = hardware.has_exact_tensor_cores && size == 8 && width >= 32;
+        let (along, across) = if x_is_factors { (0, 1) } else { (1, 0) };
+        // Beside a few factors, the normals take most of the time, and more threads hide their waits.
+        let width =
+            if size == 8 && (factors <= 64 || !uses_tensor_cores) { width.min(32) } else { width };
+        let (mut tile, mut warps) = ([0; 2], [0; 2]);
+        let square = 1 << (width.ilog2() / 2);
+        let needed = factors.div_ceil(WARP[along] * MOST_WARPS).next_power_of_two();
+        tile[along] = needed
+            .max(square)
+            .min(width)
+            .min(8)
+            .min(factors.div_ceil(WARP[along]).next_power_of_two());
+        if uses_tensor_cores {
+            tile[along] = tile[along].max(2 + 2 * along);
+        }
+        tile[across] = (width / tile[along]).min(8);
+        // Each block makes all the normals of its points, so it should have as many factors as it can.
+        let all = factors.div_ceil(WARP[along] * tile[along]);
+        let most = if x_is_factors { MOST_WARPS / 2 } else { MOST_WARPS };
+        warps[along] = all.div_ceil(all.div_ceil(most));
+        warps[across] = 1 << (MOST_WARPS / warps[along]).min(4).ilog2();
+        let chunk = sources.next_multiple_of(8).min(64);
+        Self {
+            x_is_factors,
+            tile,
+            warps,
+            uses_tensor_cores,
+            chunk,
+            unrolled: if uses_tensor_cores { 1 } else { 4 },
+        }
+    }
+
+    fn span(&self, axis: usize) -> usize {
+        self.warps[axis] * WARP[axis] * self.tile[axis]
+    }
+
+    /// The axis of the points.
+    pub fn across(&self) -> usize {
+        self.x_is_factors.into()
+    }
+
+    pub fn points(&self) -> usize {
+        self.span(self.across())
+    }
+
+    pub fn factors(&self) -> usize {
+        self.span(1 - self.across())
+    }
+
+    pub fn threads(&self) -> usize {
+        32 * self.warps[0] * self.warps[1]
+    }
+
+    pub fn shared_bytes(&self, size: usize) -> usize {
+        self.chunk * (self.points() * size + 16)
+    }
+
+    /// The normals that a thread makes for one seek: as many as leave work for most threads.
+    fn run(&self) -> usize {
+        (self.chunk * self.points() / self.threads())
+            .next_power_of_two()
+            .clamp(4, 16)
+            .min(self.points())
+    }
+
+    pub fn defines(&self) -> Vec<(&'static str, usize)> {
+        vec![
+            ("X_IS_FACTORS", self.x_is_factors.into()),
+            ("TILE_X", self.tile[0]),
+            ("TILE_Y", self.tile[1]),
+            ("WARPS_X", self.warps[0]),
+            ("USES_TENSOR_CORES", self.uses_tensor_cores.into()),
+            ("CHUNK", self.chunk),
+            ("RUN", self.run()),
+            ("PRODUCTS_UNROLLED", self.unrolled),
+        ]
+    }
+
+    /// The factor and the source of each weight, for all blocks in turn.
+    pub fn weights(&self, factors: usize, sources: usize) -> Vec<(usize, usize)> {
+        let (span, [tile_x, tile_y]) = (self.factors(), self.tile);
+        let factor_at = |position: usize| match self.x_is_factors {
+            true => {
+                position / (8 * tile_x) * 8 * tile_x + position % tile_x * 8 + position / tile_x % 8
+            }
+            false => position,
+        };
+        let weight = |k: usize| {
+            let (block, source) = (k / (span * sources), k / span % sources);
+            if !self.uses_tensor_cores {
+                return (block * span + factor_at(k % span), source);
+            }
+            // Four sources' weights lie by warp, by pair of a thread's, and by thread.
+            let (own, within) =
+                (if self.x_is_factors { tile_x } else { tile_y / 2 }, k % (4 * span));
+            let (warp, pair, lane) =
+                (within / (32 * own), within / 64 % (own / 2), within / 2 % 32);
+            let position = (warp * 8 + lane / 4) * own + 2 * pair + within % 2;
+            (block * span + factor_at(position), source / 4 * 4 + lane % 4)
+        };
+        (0..factors.next_multiple_of(span) * sources).map(weight).collect()
+    }
+}

@@ -1,0 +1,230 @@
+//! What kernels/combine/walk.h is specialised on, and a plan as it reads one. Times and covariances are
+//! only its data.
+
+use std::fmt::Write;
+
+use super::{
+    device_map::MapCode,
+    device_plan::{PlanArrays, reals},
+};
+use crate::{
+    combine::{
+        joint::Joint,
+        node::Node,
+        plan::{Output, Plan},
+    },
+    map::format::Format,
+};
+
+/// The most factors that one thread mixes by itself.
+const MOST_OWN_FACTORS: usize = 8;
+/// The most registers for a thread's rotated ranks.
+const LEADING_REGISTERS: usize = 160;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub threads: usize,
+    /// Those of a block, and the normals that it draws for a node.
+    pub factors: usize,
+    pub sources: usize,
+    /// A thread's values of a node.
+    pub width: usize,
+    /// The steps of a leaf.
+    pub leaf: usize,
+    /// The most nodes that wait in memory. A running sum has none.
+    pub depth: usize,
+    /// The plan's rotated ranks, padded to whole vectors, and how many are drawn together.
+    pub rotated: usize,
+    pub leading_batch: usize,
+    pub is_one_step: bool,
+    pub is_mixed: bool,
+    /// Whether a bridge's first time is 0, which needs no node.
+    pub starts_at_zero: bool,
+    pub increments: bool,
+    pub has_means: bool,
+    pub then: Option<MapCode>,
+}
+
+impl Shape {
+    /// For one point of all the factors, with leaves of up to `most_leaf` steps.
+    pub fn new(joint: &Joint, most_leaf: usize) -> Self {
+        let plan = &*joint.plan;
+        let has_zero = plan.nodes[0].rank != 0;
+        let is_bridge =
+            !plan.rotation.is_empty() || plan.nodes[usize::from(has_zero)].finishes == 0;
+        let starts_at_zero = is_bridge && has_zero;
+        // A gap at a level has at most this many nodes in it. A rotated rank must not be in a leaf.
+        let inside = |level: usize| (plan.steps() - 1 - usize::from(starts_at_zero)) >> level;
+        let is_leaf = |&level: &usize| {
+            inside(level) == 0 || inside(level) < most_leaf && 1 << level >= plan.rotation.len()
+        };
+        let level = (0..).find(is_leaf).unwrap_or_default();
+        let rotated = Self::rotated(plan);
+        Self {
+            threads: 0,
+            factors: plan.factors,
+            sources: plan.sources(),
+            width: plan.factors,
+            leaf: if is_bridge {
+                inside(level) + 1
+            } else {
+                most_leaf.min(1 << plan.steps().ilog2())
+            },
+            depth: if is_bridge { level + 1 } else { 0 },
+            rotated,
+            leading_batch: 1 << most_leaf.ilog2().min(rotated.max(1).trailing_zeros()),
+            is_one_step: plan.steps() == 1,
+            is_mixed: plan.mixing.is_some(),
+            starts_at_zero,
+            increments: plan.output == Output::Increments,
+            has_means: matches!(plan.output, Output::Shifted(_)),
+            then: joint.then.as_deref().map(MapCode::of),
+        }
+    }
+
+    pub fn rotated(plan: &Plan) -> usize {
+        plan.rotation.len().next_multiple_of(4)
+    }
+
+    /// Whether one thread has the registers for all of a point's factors.
+    pub fn fits_a_thread(plan: &Plan, format: Format) -> bool {
+        plan.factors <= MOST_OWN_FACTORS
+            && plan.factors * Self::rotated(plan) * format.dtype.size() / 4 <= LEADING_REGISTERS
+    }
+
+    /// A leaf long enough to hide the wait for its tables, whose values still fit in registers.
+    pub fn most_leaf(width: usize) -> usize {
+        1 << (16 / width).clamp(2, 8).ilog2()
+    }
+
+    /// Its C++ struct, with `more` numbers.
+    pub fn definition(&self, name: &str, more: &[(&str, usize)]) -> String {
+        let numbers = [
+            ("threads", self.threads),
+            ("factors", self.factors),
+            ("sources", self.sources),
+            ("width", self.width),
+            ("leaf", self.leaf),
+            ("depth", self.depth),
+            ("rotated", self.rotated),
+            ("leading_batch", self.leading_batch),
+            ("is_one_step", self.is_one_step.into()),
+            ("is_mixed", self.is_mixed.into()),
+            ("starts_at_zero", self.starts_at_zero.into()),
+            ("increments", self.increments.into()),
+            ("has_means", self.has_means.into()),
+            ("has_then", self.then.is_some().into()),
+            ("is_then_a_list", self.then.is_some_and(|then| then.is_list()).into()),
+        ];
+        let mut text = format!("struct {name} {{\n");
+        for (name, value) in numbers.iter().chain(more) {
+            _ = writeln!(text, "    static constexpr int {name} = {value};");
+        }
+        let then = self.then.map_or("void".into(), |then| then.name());
+        text + &format!("    typedef {then} Then;\n}};\n")
+    }
+
+    /// The nodes as the walk meets them, with the leaves' headers. Those that only pad are `None`.
+    fn nodes<'a>(&self, plan: &'a Plan) -> (Vec<Option<&'a Node>>, Vec<u32>) {
+        let mut rest = plan.nodes[self.starts_at_zero.into()..].iter();
+        if self.depth == 0 {
+            let count = plan.steps().div_ceil(self.leaf);
+            return ((0..count * self.leaf).map(|_| rest.next()).collect(), vec![0; count]);
+        }
+        let (mut nodes, mut leaves, mut above) = (vec![rest.next()], Vec::new(), 1);
+        // Each gap's count of nodes, and its level.
+        let mut gaps = vec![(rest.len(), 1)];
+        while let Some((count, level)) = gaps.pop() {
+            if count > 0 && level < self.depth {
+                nodes.push(rest.next());
+                above += 1;
+                gaps.extend([(count / 2, level + 1), ((count - 1) / 2, level + 1)]);
+                continue;
+            }
+            let is_short = count + 1 < self.leaf;
+            let missing = is_short.then(|| missing_node(self.leaf - 1));
+            nodes.extend(
+                (0..self.leaf - 1).map(|k| if Some(k) == missing { None } else { rest.next() }),
+            );
+            leaves.push(2 * std::mem::take(&mut above) + u32::from(is_short));
+        }
+        (nodes, leaves)
+    }
+
+    /// The plan's dimensions as the walk draws them, for its sources from `first` on. Padding draws dimension 0.
+    pub fn draws(&self, plan: &Plan, first: usize) -> Vec<u32> {
+        let leading = (0..self.rotated).map(|rank| (rank < plan.steps()).then_some(rank));
+        let ranks = self.nodes(plan).0.into_iter().map(|node| node.map(|node| node.rank));
+        let ranks =
+            leading.chain(ranks.filter(|rank| rank.is_none_or(|rank| rank >= self.rotated)));
+        let of_rank = |rank: Option<usize>| {
+            let all = rank.map_or(&[][..], |rank| {
+                &plan.dimensions[rank * plan.sources()..][..plan.sources()]
+            });
+            (first..first + self.sources).map(|source| all.get(source).copied().unwrap_or(0))
+        };
+        ranks.flat_map(of_rank).collect()
+    }
+
+    /// The mixing's entries as a thread with all the factors reads them, by factor and source.
+    pub fn own_mixing(&self, format: Format) -> Vec<(usize, usize)> {
+        let lanes = 16 / format.dtype.size();
+        let row = if self.sources <= lanes / 2 {
+            self.sources
+        } else {
+            self.sources.next_multiple_of(lanes)
+        };
+        (0..self.factors * row).map(|k| (k / row, k % row)).collect()
+    }
+
+    /// The kernel's `Plan`. `mixing` lists the entries to lay out, and `draws` is the length of a block's list.
+    pub fn arrays(
+        &self,
+        plan: &Plan,
+        format: Format,
+        mixing: &[(usize, usize)],
+        dimensions: Vec<u32>,
+        draws: usize,
+    ) -> PlanArrays {
+        let (nodes, leaves) = self.nodes(plan);
+        let words = nodes.into_iter().flat_map(|node| {
+            let weights = node.map_or([0.0; 4], |node| {
+                [node.left_weight, node.right_weight, node.deviation, 0.0]
+            });
+            let mut words = reals(weights, format);
+            let fourth = words.len() / 4 * 3;
+            words[fourth] = node.map_or(0, |node| node.rank as u32);
+            words
+        });
+        // A weight of 0 leaves a sum as it is, so padding changes no value.
+        let padded = |rows: &[Vec<f64>], row: usize, column: usize| {
+            rows.get(row).and_then(|row| row.get(column)).copied().unwrap_or(0.0)
+        };
+        let mixing = plan.mixing.iter().flat_map(|of| {
+            mixing.iter().map(|&(factor, source)| padded(&of.sources, source, factor))
+        });
+        let rotation = (0..self.rotated.pow(2))
+            .map(|k| padded(&plan.rotation, k / self.rotated, k % self.rotated));
+        let means = (0..plan.factors).filter(|_| self.has_means).map(|factor| plan.mean(factor));
+        PlanArrays {
+            counts: [plan.steps(), plan.factors, leaves.len(), draws].map(|count| count as u32),
+            arrays: [
+                words.collect(),
+                leaves,
+                dimensions,
+                reals(mixing, format),
+                reals(rotation, format),
+                reals(means, format),
+            ],
+        }
+    }
+}
+
+/// Which of a gap's `count` nodes, depth first, it would lack with one fewer.
+fn missing_node(count: usize) -> usize {
+    match count {
+        1 => 0,
+        _ if count % 2 == 1 => 1 + missing_node(count / 2),
+        _ => count / 2 + missing_node(count / 2),
+    }
+}
