@@ -5,21 +5,24 @@ use std::{fmt, ops::Range, sync::Arc};
 use crate::{
     backend::interface::Stages,
     cache::{self, Key},
-    combine::{brownian::Brownian, multivariate_normal::MultivariateNormal, plan::Plan},
+    combine::{
+        brownian::Brownian, copula::Copula, joint::Joint, multivariate_normal::MultivariateNormal,
+        plan::Plan,
+    },
     distributions::vendor::VendorDistribution,
     element::Dtype,
-    error::Result,
-    map::format::Format,
-    marginals::{distribution::Distribution, list::Marginals},
-    recipe::width::Width,
+    error::{Error, ErrorKind, Result},
+    map::{format::Format, interface::SharedMap},
+    marginals::{distribution::Distribution, list::Marginals, marginal::Marginal},
+    recipe::{directions::MAX_DIMENSIONS, width::Width},
     sobol::Sobol,
 };
 
 /// What a [`Generator`](crate::Generator) writes, and what an [`Integrator`](crate::Integrator)
-/// gives its integrand: a map from each word to a value, and perhaps a combining of those.
+/// gives its integrand: a map from each word to a value, perhaps a combining of those, and a map after that.
 ///
 /// Wherever one is asked for, pass a [`Distribution`], or a reference to [`Marginals`], a
-/// [`Brownian`], a [`MultivariateNormal`] or a `Draw`. It holds its tables, on each GPU too, and
+/// [`Brownian`], a [`MultivariateNormal`], a [`Copula`] or a `Draw`. It holds its tables, on each GPU too, and
 /// its clones share them.
 ///
 /// ```
@@ -34,30 +37,101 @@ use crate::{
 #[derive(Clone)]
 pub struct Draw {
     map: Marginals,
-    combine: Option<Arc<Plan>>,
+    /// In order. The map is the standard normal in their dimensions.
+    joints: Option<Arc<[Joint<Marginals>]>>,
     /// Whether the front ends give it as `u32` when no type is asked for.
     is_count: bool,
 }
 
 impl Draw {
+    /// Draws side by side, as `f32` or `f64` if any is paths, correlated normals or a copula. Each takes
+    /// the next dimensions, and one distribution takes one.
+    ///
+    /// ```
+    /// use quasirand::{Brownian, Construction, Distribution, Draw};
+    /// let path = Brownian::new(&[0.5, 1.0], 1, Construction::Bridge)?;
+    /// let jumps = Distribution::Poisson { lambda: 3.0 };
+    /// assert_eq!(Draw::list([Draw::from(&path), jumps.into()])?.dimensions(), Some(3));
+    /// # Ok::<(), quasirand::Error>(())
+    /// ```
+    pub fn list(items: impl IntoIterator<Item = impl Into<Self>>) -> Result<Self> {
+        let (mut maps, mut joints, mut first) = (Vec::new(), Vec::new(), 0);
+        for item in items.into_iter().map(Into::into) {
+            let count = item.dimensions().unwrap_or(1);
+            if first + count > MAX_DIMENSIONS {
+                return Err(Error::invalid(format!(
+                    "a list may take {MAX_DIMENSIONS} dimensions at most"
+                )));
+            }
+            joints.extend(
+                item.joints()
+                    .iter()
+                    .map(|joint| Joint { first: first + joint.first, ..joint.clone() }),
+            );
+            let repeats = if item.map.dimensions().is_some() { 1 } else { count };
+            maps.extend(std::iter::repeat_n(item.map, repeats));
+            first += count;
+        }
+        let joints = (!joints.is_empty()).then(|| joints.into());
+        Ok(Self { joints, ..Marginals::list(maps)?.into() })
+    }
+
+    fn joint(plan: Arc<Plan>, then: Option<Marginals>) -> Self {
+        Self {
+            joints: Some([Joint { first: 0, plan, then }].into()),
+            ..Distribution::STANDARD_NORMAL.into()
+        }
+    }
+
+    fn joints(&self) -> &[Joint<Marginals>] {
+        self.joints.as_deref().unwrap_or_default()
+    }
+
     /// The dimensions that it needs, if it cannot serve any number.
     pub fn dimensions(&self) -> Option<usize> {
-        self.combine.as_ref().map(|plan| plan.values()).or(self.map.dimensions())
+        self.map.dimensions().or(self.joints().first().map(|joint| joint.plan.values()))
     }
 
     /// Checks it against a type and a sequence, and builds the tables for those.
     #[inline]
-    pub(crate) fn stages(&self, dtype: Dtype, sobol: &Sobol) -> Result<Stages<'_>> {
-        let (format, combine) = (Format::new(dtype, sobol.width()), self.combine.as_deref());
-        if let Some(plan) = combine {
-            plan.check(dtype, sobol.dimensions())?;
+    pub(crate) fn stages(&self, dtype: Dtype, sobol: &Sobol) -> Result<Stages> {
+        let (format, dimensions) = (Format::new(dtype, sobol.width()), sobol.dimensions());
+        let mut joints = Vec::new();
+        for Joint { first, plan, then } in self.joints() {
+            let is_alone = self.map.dimensions().is_none();
+            plan.check(dtype, if is_alone { dimensions } else { plan.values() })?;
+            let then = then.as_ref().map(|then| then.map(format, plan.values())).transpose()?;
+            joints.push(Joint { first: *first, plan: plan.clone(), then });
         }
-        Ok(Stages { format, map: self.map.map(format, sobol.dimensions())?, combine })
+        Ok(Stages { format, map: self.map.map(format, dimensions)?, joints })
+    }
+
+    /// The map of its first `dimensions`, for normals that a tilt sends far out. Its tables are those of
+    /// 64-bit words, where a distribution has such.
+    pub(crate) fn far_reaching_map(&self, format: Format, dimensions: usize) -> Result<SharedMap> {
+        let first = self.map.part(0..dimensions);
+        match first.map(Format::new(format.dtype, Width::Bits64), dimensions) {
+            Err(error) if error.kind() == ErrorKind::InvalidInput => first.map(format, dimensions),
+            map => map,
+        }
+    }
+
+    /// Whether its first `dimensions` are all linear in their normals, so that turning those is smooth.
+    pub(crate) fn is_normal(&self, dimensions: usize) -> bool {
+        self.map.part(0..dimensions).marginals().iter().all(Marginal::is_normal)
     }
 
     /// As an integrand's coordinates, of which a uniform one never reaches its ends.
     pub(crate) fn opened(&self) -> Result<Self> {
-        Ok(Self { map: self.map.opened()?, ..self.clone() })
+        let opened = |joint: &Joint<Marginals>| {
+            Ok(Joint {
+                then: joint.then.as_ref().map(Marginals::opened).transpose()?,
+                ..joint.clone()
+            })
+        };
+        let joints =
+            self.joints.as_ref().map(|joints| joints.iter().map(opened).collect::<Result<_>>());
+        Ok(Self { map: self.map.opened()?, joints: joints.transpose()?, ..*self })
     }
 }
 
@@ -84,12 +158,14 @@ impl Draw {
 
     /// Whether a dimension's values are whole numbers.
     pub fn is_discrete(&self, dimension: usize) -> bool {
-        self.map.entry(dimension).law.is_discrete()
+        let joint = self.joints().iter().find(|joint| joint.dimensions().contains(&dimension));
+        let own = joint.and_then(|joint| Some(joint.then.as_ref()?.entry(dimension - joint.first)));
+        own.unwrap_or_else(|| self.map.entry(dimension)).law.is_discrete()
     }
 
     /// The distribution of each dimension, unless a point's values can only be made all together.
     pub fn marginals(&self) -> Option<&Marginals> {
-        self.combine.is_none().then_some(&self.map)
+        self.joints.is_none().then_some(&self.map)
     }
 
     /// The draw for a sequence of only these of the dimensions. One with no marginals needs them all.
@@ -100,20 +176,25 @@ impl Draw {
 
     /// A hash of what it makes of this sequence's words in this type, and the bytes that it holds for that.
     pub fn fingerprint(&self, dtype: Dtype, sobol: &Sobol) -> Result<(Key, usize)> {
-        let Stages { format, map, combine } = self.stages(dtype, sobol)?;
-        let (on_device, list) = (map.on_device(), map.columns());
-        let tables = [on_device.lookup, list.map(|list| &list.records)];
-        let functions = (on_device.function, list.map(|list| list.kinds), on_device.parameters);
-        let bytes = tables.iter().flatten().map(|table| table.bytes()).sum::<usize>()
-            + combine.map_or(0, Plan::bytes);
-        let tables = tables.map(|table| table.map(|table| &table.words));
-        Ok((cache::key((format, functions, tables, combine.map(|plan| plan.key))), bytes))
+        let Stages { format, map, joints } = self.stages(dtype, sobol)?;
+        let mut bytes = joints.iter().map(|joint| joint.plan.bytes()).sum();
+        let mut key_of = |map: &SharedMap| {
+            let (on_device, list) = (map.on_device(), map.columns());
+            let tables = [on_device.lookup, list.map(|list| &list.records)];
+            bytes += tables.iter().flatten().map(|table| table.bytes()).sum::<usize>();
+            let functions = (on_device.function, list.map(|list| list.kinds), on_device.parameters);
+            cache::key((functions, tables.map(|table| table.map(|table| &table.words))))
+        };
+        let of_joint =
+            |joint: &Joint| (joint.first, joint.plan.key, joint.then.as_ref().map(&mut key_of));
+        let joints = Vec::from_iter(joints.iter().map(of_joint));
+        Ok((cache::key((format, key_of(&map), joints)), bytes))
     }
 }
 
 impl From<Marginals> for Draw {
     fn from(map: Marginals) -> Self {
-        Self { map, combine: None, is_count: false }
+        Self { map, joints: None, is_count: false }
     }
 }
 
@@ -133,13 +214,19 @@ impl From<VendorDistribution> for Draw {
 
 impl From<Brownian> for Draw {
     fn from(Brownian { plan }: Brownian) -> Self {
-        Self { combine: Some(plan), ..Distribution::STANDARD_NORMAL.into() }
+        Self::joint(plan, None)
     }
 }
 
 impl From<MultivariateNormal> for Draw {
     fn from(MultivariateNormal { plan }: MultivariateNormal) -> Self {
-        Brownian { plan }.into()
+        Self::joint(plan, None)
+    }
+}
+
+impl From<Copula> for Draw {
+    fn from(Copula { normal, marginals }: Copula) -> Self {
+        Self::joint(normal.plan, Some(marginals))
     }
 }
 
@@ -151,9 +238,10 @@ impl<T: Clone + Into<Draw>> From<&T> for Draw {
 
 impl fmt::Debug for Draw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.combine {
-            None => write!(f, "Draw({})", self.map),
-            Some(plan) => write!(f, "Draw({} factors, {} steps)", plan.factors, plan.steps()),
+        write!(f, "Draw({}", self.map)?;
+        for Joint { first, plan, .. } in self.joints() {
+            write!(f, ", {} factors of {} steps from {first}", plan.factors, plan.steps())?;
         }
+        f.write_str(")")
     }
 }

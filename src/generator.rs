@@ -346,7 +346,7 @@ impl Generator {
         let job = Job {
             map: &*stages.map,
             format: stages.format,
-            combine: stages.combine,
+            joints: &stages.joints,
             request,
             replicates,
             starts,

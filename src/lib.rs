@@ -69,6 +69,7 @@ pub use backend::gpu::source::device_header;
 pub use buffer::DeviceBuffer;
 pub use combine::{
     brownian::{Brownian, Construction},
+    copula::Copula,
     multivariate_normal::MultivariateNormal,
 };
 pub use device::Device;
@@ -81,7 +82,7 @@ pub use integrate::{integrator::Integrator, rounds::Progress, settings::Coordina
 pub use marginals::{distribution::Distribution, list::Marginals};
 pub use recipe::{directions::DirectionNumbers, scramble::Scramble, width::Width};
 pub use sink::{
-    estimate::{Estimate, Estimates, Stop},
+    estimate::{Estimate, Estimates, Stop, Tuning},
     request::Layout,
     statistic::Method,
 };
@@ -91,24 +92,22 @@ pub use words::{points::Points, view::DeviceView};
 // For this project's own front ends. Like every hidden item, these are no part of the API.
 #[doc(hidden)]
 pub use {
-    backend::interface::{Numbers, Starts},
+    backend::interface::{Fused, Integrand, Numbers, Starts, Stored},
     cache::cached,
+    combine::tilt::Tilt,
     distributions::{
         poisson::{check_lambda, masses as poisson_masses},
         vendor::VendorDistribution,
     },
     element::Dtype,
     error::excerpt,
-    integrate::{
-        batch::{Batch, Evaluator},
-        integral::Integral,
-        rounds::Rounds,
-    },
+    integrate::{cut::Evaluator, integral::Integral, rounds::Rounds},
     interrupt::interruptibly,
     position::Position,
     runtime::{api::Stream, memory::Allocation, vendor::Vendor},
     sheet::{Line, Sheet},
     sink::{
+        batch::{Batch, Evaluated, Tuned},
         request::Request,
         sum::{NonFinite, Sum},
     },

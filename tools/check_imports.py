@@ -31,7 +31,7 @@ LAYERS = [
     "_device_array _arrays _frameworks",
     "_marginals _coordinates _draw _named",
     "_cursor _sobol",
-    "_integral _integrate",
+    "_estimate _integral _integrate",
     "_cluster _handles _operator _xla",
 ]
 

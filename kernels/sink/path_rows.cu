@@ -11,6 +11,7 @@
 // Short paths would leave a block small, so it holds COPIES of each slot, which take turns at the
 // points. src/backend/gpu/row_kernel.rs defines the constants, and explains them.
 #include "../combine/staged_nodes.h"
+#include "../map/of_normal.h"
 #include "../words/sequence.h"
 
 constexpr int LANES = 16 / sizeof(Real), OWN_POINTS = VECTORS * LANES, POINTS = OWN_POINTS * COPIES;
@@ -27,16 +28,16 @@ struct alignas(16) Cell {
 struct Slot {
     u32 dimension, level, left, right;
 };
-struct Column {
+struct OutputColumn {
     u32 slot, slot_before;
 };
 struct Plan {
     const Slot* nodes;
-    const Column* columns;
-    const Real*
-        weights;        // [slot][left, right, deviation, and the mean of the column of that number]
-    const Real* mixing; // [source][factor]
+    const OutputColumn* columns;
+    const Real* weights;  // [slot][left, right, deviation]
+    const Real* mixing;   // [source][factor]
     const Real* rotation; // [input's rank][rank]
+    const Real* means;    // [factor]
     u32 steps, factors, sources, levels;
 };
 
@@ -44,8 +45,10 @@ struct Plan {
 struct Job {
     SequenceSource source;
     Plan plan;
+    MapSource then; // never used here, and neither are the last two
     Real* out;
     u64 offset, points, first_block, tiles_per_block;
+    u32 first_dimension, dimensions;
 };
 
 // A thread's cells of one slot lie CELLS apart.
@@ -117,8 +120,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const u32 number = threadIdx.x / COPIES, copy = threadIdx.x % COPIES;
     const u32 rank = number / plan.factors, factor = number % plan.factors;
     const Slot slot = plan.nodes[number];
-    const Real left_weight = plan.weights[4 * number], right_weight = plan.weights[4 * number + 1],
-               deviation = plan.weights[4 * number + 2];
+    const Real left_weight = plan.weights[3 * number], right_weight = plan.weights[3 * number + 1],
+               deviation = plan.weights[3 * number + 2];
     const auto cells_of = [&](u32 slot) { return tile + (slot * SLOT_STRIDE + copy); };
     if (number == 0) clear_cells(cells_of(ZEROS));
     if (IS_SERIAL && factor == 0 && copy == 0) ((Real*)deviations)[rank] = deviation;
@@ -148,8 +151,8 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
 
     // The thread as a column.
     const u32 column_copy = threadIdx.x / columns;
-    const Column column = plan.columns[threadIdx.x % columns];
-    const Real mean = HAS_MEANS ? plan.weights[4 * (threadIdx.x % columns) + 3] : 0;
+    const OutputColumn column = plan.columns[threadIdx.x % columns];
+    const Real mean = HAS_MEANS ? plan.means[threadIdx.x % columns] : 0;
     __syncthreads();
 
     i64 start = (i64)(index - place.offset);

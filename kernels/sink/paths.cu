@@ -1,91 +1,154 @@
-// Stores paths, each value once. The grid is runs of points by groups of factors.
+// Stores paths or correlated values, each value once. The grid is runs of points by groups of
+// factors.
 //
-// It serves dimension-major order, and point-major paths that are too long for path_rows.cu.
+// A file before this one defines the Normals and the Inputs that the block walks on: normals.h for
+// a few factors, or mixer.h for many.
 //
-// In dimension-major order, neighbouring threads have neighbouring points, so they store a value as
-// soon as it is finished. In point-major order they would each write a different cache line. So
-// the block gathers a SEGMENT of steps in shared memory, and then threads take neighbouring steps.
+// Where neighbouring threads have neighbouring values of the output, they store a value as soon as
+// it is finished. Along a point-major path they would each write a different cache line. So the
+// block gathers up to a SEGMENT of steps in shared memory, and then threads take neighbouring
+// steps.
 //
 // With segments of 4 and paths of 8 steps, thread 5 builds the path of point 5. After step 3 the
 // block waits, and threads 0 to 3 store out[0] to out[3], the start of path 0. Threads 4 to 7 store
 // out[8] to out[11], that of path 1, and so on. After step 7 they store the ends likewise.
-#include "../combine/paths.h"
-#include "../words/sequence.h"
 
 // Mirrors PathJob in src/backend/gpu/arguments.rs.
 struct Job {
     SequenceSource source;
-    Plan plan;
+    JointSource joint;
     Real* out;
     u64 offset, points, first_block, tiles_per_block; // the last is always 1
+    u32 first_dimension, dimensions; // where the paths start in a point, and its length
 };
 
-// The block's points that the request has, counted from its first.
-struct Wanted {
-    int first, end;
+// The block's part of the output.
+struct Target {
+    const Job& job;
+    Real* out; // the value of its first point, factor and step, which may not exist
+    int first_point, end_point; // those that the request has
+    u32 first_factor, factors;  // likewise
 
-    QUASIRAND_INLINE bool has(int point) const { return point >= first && point < end; }
+    QUASIRAND_INLINE bool has(int point) const { return point >= first_point && point < end_point; }
+
+    // The thread's value `i`. Those of factors past the last mean nothing.
+    QUASIRAND_INLINE Real output(int i, Real value) const {
+        const u32 factor = Inputs::first_factor() + Inputs::factor(i);
+        return job.joint.output<Shape>(first_factor + (factor < factors ? factor : 0), value);
+    }
 };
+
+#if SEGMENT == 0
+class Sink {
+  public:
+    QUASIRAND_INLINE Sink(const Target& target) : target(target) {
+        out = target.out + Inputs::first_factor() * factor_stride() +
+              Inputs::first_point() * point_stride();
+    }
+
+    QUASIRAND_INLINE void operator()(u32, const Real (&values)[Shape::width]) {
+#pragma unroll
+        for (int i = 0; i < Shape::width; i++)
+            if (target.has(Inputs::first_point() + Inputs::point(i)) &&
+                (Shape::factors == 1 ||
+                 (u32)(Inputs::first_factor() + Inputs::factor(i)) < target.factors))
+                out[Inputs::factor(i) * factor_stride() + Inputs::point(i) * point_stride()] =
+                    target.output(i, values[i]);
+        out += IS_POINT_MAJOR ? 1 : target.job.points;
+    }
+
+    QUASIRAND_INLINE void end_leaf(u32) {}
+
+  private:
+    QUASIRAND_INLINE u64 point_stride() const { return IS_POINT_MAJOR ? target.job.dimensions : 1; }
+    QUASIRAND_INLINE u64 factor_stride() const {
+        return (Shape::is_one_step ? 1 : target.job.joint.plan.steps) *
+               (IS_POINT_MAJOR ? 1 : target.job.points);
+    }
+
+    const Target& target;
+    Real* out;
+};
+#else
+class Sink {
+  public:
+    QUASIRAND_INLINE Sink(const Target& target) : target(target) {
+        __shared__ Real shared[POINTS * PITCH];
+        gathered = shared;
+        own = shared + Inputs::first_point() * PITCH + Inputs::first_factor() * SEGMENT;
+    }
+
+    QUASIRAND_INLINE void operator()(u32, const Real (&values)[Shape::width]) {
+#pragma unroll
+        for (int i = 0; i < Shape::width; i++)
+            own[Inputs::point(i) * PITCH + Inputs::factor(i) * SEGMENT + pending] =
+                target.output(i, values[i]);
+        pending++;
+    }
+
+    QUASIRAND_INLINE void end_leaf(u32 done) {
+        const u32 steps = target.job.joint.plan.steps, pitch = target.job.dimensions;
+        if (pending + Shape::leaf <= SEGMENT && done < steps) return;
+        __syncthreads();
+        const int first = threadIdx.x / ACROSS;
+#pragma unroll 1
+        for (u32 column = threadIdx.x % ACROSS; column < COLUMNS && first < DOWN;
+             column += ACROSS) {
+            if (column / SEGMENT >= target.factors || column % SEGMENT >= pending) continue;
+            Real* const out = target.out + (first * pitch + column / SEGMENT * steps + done -
+                                            pending + column % SEGMENT);
+            const auto store = [&](int point) {
+                out[(u32)point * pitch] = gathered[(first + point) * PITCH + column];
+            };
+            if (POINTS % DOWN == 0 && target.end_point - target.first_point == POINTS) {
+#pragma unroll 8
+                for (int point = 0; point < POINTS; point += DOWN) store(point);
+            } else {
+#pragma unroll 4
+                for (int point = 0; point < POINTS; point += DOWN)
+                    if (target.has(first + point)) store(point);
+            }
+        }
+        __syncthreads();
+        pending = 0;
+    }
+
+  private:
+    // An odd pitch puts a step's points in different banks.
+    static constexpr int COLUMNS = Shape::factors * SEGMENT, PITCH = COLUMNS | 1;
+    // The threads that store one point's columns, and the points that the block stores at once.
+    static constexpr int ACROSS = COLUMNS < THREADS ? COLUMNS : THREADS, DOWN = THREADS / ACROSS;
+    const Target& target;
+    Real *gathered, *own;
+    u32 pending = 0;
+};
+#endif
 
 extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Job job) {
-    const u32 steps = job.plan.steps, factors = job.plan.factors;
-    const Place place(job.source, (factors + GROUPS - 1) / GROUPS, job.offset);
-    if (place.has_no_points(job.out, job.points * (steps * factors), job.first_block)) return;
-    const u32 first_factor = place.index * GROUPS;
-    Real* const paths = job.out + place.part * job.points * (steps * factors);
+    const Plan& plan = job.joint.plan;
+    const Place place(job.source, (plan.factors + Shape::factors - 1) / Shape::factors, job.offset);
+    const u64 values = job.points * job.dimensions;
+    if (place.has_no_points(job.out, values, job.first_block)) return;
     // Where the block's first point lies in the output: before its start, if the offset is not
     // aligned.
     const i64 start = (i64)(job.first_block + blockIdx.x) * POINTS - (i64)(place.offset % POINTS),
               rest = (i64)job.points - start;
-    const Wanted wanted = {start < 0 ? (int)-start : 0, rest < POINTS ? (int)rest : POINTS};
-    const int thread = threadIdx.x % POINT_THREADS,
-              group = GROUPS == 1 ? 0 : threadIdx.x / POINT_THREADS;
-    const Sequence sequence(job.source, place.replicate);
+    const u32 first_factor = place.index * Shape::factors,
+              column = job.first_dimension + first_factor * plan.steps;
+    const i64 position =
+        IS_POINT_MAJOR ? start * job.dimensions + column : start + (i64)(column * job.points);
+    const Target target = {job,
+                           job.out + place.part * values + position,
+                           start < 0 ? (int)-start : 0,
+                           rest < POINTS ? (int)rest : POINTS,
+                           first_factor,
+                           plan.factors - first_factor};
 
-#if IS_POINT_MAJOR
-    // The spare column puts a step's points in different banks.
-    __shared__ Real gathered[POINTS][GROUPS * SEGMENT + 1];
-    constexpr int POINTS_AT_ONCE = POINT_THREADS / SEGMENT;
-    const int column = threadIdx.x % (GROUPS * SEGMENT),
-              first_point = threadIdx.x / (GROUPS * SEGMENT);
-    const u32 factor = first_factor + column / SEGMENT, pitch = steps * factors;
-    Real* const own = paths + (start + first_point) * pitch + (factor * steps + column % SEGMENT);
-    const auto sink = [&](u32 step, const Values& values) {
-#pragma unroll
-        for (int lane = 0; lane < LANES; lane++)
-            gathered[thread + lane * POINT_THREADS][group * SEGMENT + step % SEGMENT] =
-                values.lanes[lane];
-        if (step % SEGMENT != SEGMENT - 1 && step != steps - 1) return;
-        __syncthreads();
-        if (factor < factors && (u32)column % SEGMENT <= step % SEGMENT) {
-            Real* const out = own + step / SEGMENT * SEGMENT;
-            const auto store = [&](int point) {
-                out[(u32)point * pitch] = gathered[first_point + point][column];
-            };
-            if (wanted.end - wanted.first == POINTS) {
-#pragma unroll 8
-                for (int point = 0; point < POINTS; point += POINTS_AT_ONCE) store(point);
-            } else {
-#pragma unroll 1
-                for (int point = 0; point < POINTS; point += POINTS_AT_ONCE)
-                    if (wanted.has(first_point + point)) store(point);
-            }
-        }
-        __syncthreads();
-    };
-#else
-    const u32 factor = first_factor + group;
-    Real* out = paths + (i64)((u64)factor * steps * job.points) + start + thread;
-    bool is_wanted[LANES];
-#pragma unroll
-    for (int lane = 0; lane < LANES; lane++)
-        is_wanted[lane] = factor < factors && wanted.has(thread + lane * POINT_THREADS);
-    const auto sink = [&](u32, const Values& values) {
-#pragma unroll
-        for (int lane = 0; lane < LANES; lane++)
-            if (is_wanted[lane]) out[lane * POINT_THREADS] = values.lanes[lane];
-        out += job.points;
-    };
-#endif
-    walk_paths(job.plan, sequence, job.source.view, place.offset + (u64)start, first_factor, sink);
+    const Sequence sequence(job.source, place.replicate);
+    Normals normals(sequence, job.source.view, place.offset + (u64)start,
+                    plan.dimensions + (Shape::is_mixed ? 0 : place.index * plan.draws));
+    Inputs inputs(normals, plan, place.index);
+    Sink sink(target);
+    __shared__ Real waiting[Shape::depth ? Shape::depth * Shape::width * THREADS : 1];
+    Walk<Shape, Inputs, Sink>(plan, inputs, sink, waiting + threadIdx.x).run();
 }

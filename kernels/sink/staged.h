@@ -7,20 +7,7 @@
 // queue. If the host defines IS_PADDED, each is followed by 16 spare bytes, and they start in all.
 #pragma once
 
-#include "../map/list.h"
-
-// Mirrors LookupSource in src/backend/gpu/arguments.rs.
-struct LookupSource {
-    const char* table;
-    u32 first_staged, staged_bytes; // multiples of 16
-};
-
-// A map as a kernel is given it.
-struct MapSource {
-    Parameters parameters;
-    LookupSource lookup;
-    const Column* columns; // of a list
-};
+#include "../map/of_normal.h"
 
 static_assert(!(IS_PADDED && IS_WHOLLY_STAGED), "a whole table is read as it lies");
 

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ._checks import Seed
-from ._frameworks import Batch
+from ._estimate import Estimate
+from ._frameworks import Evaluated
 from ._integral import Integral, Prepared
-from ._integrate import Estimate, prepare, run
+from ._integrate import prepare, run
+from ._native import Batch
 
 # Enough to hide the scheduler's cost, and little enough that a new worker soon gets its share.
 _SECONDS_A_TASK = 0.25
@@ -68,7 +70,9 @@ class _Parcel:
         return Prepared(self._integral)
 
 
-def _sum_batches(parcel: _Parcel, batches: list[Batch]) -> tuple[list[tuple[Batch, bytes]], float]:
+def _sum_batches(
+    parcel: _Parcel, batches: list[Batch]
+) -> tuple[list[tuple[Batch, Evaluated]], float]:
     """Each batch with its sums, and the seconds that one took."""
     summer = parcel.prepared.summer()
     start = time.perf_counter()
@@ -88,7 +92,7 @@ class _Tasks:
         self._batches_a_task = 1
         self._threads, self._counted = 1, -math.inf
 
-    def sum_round(self, batches: Iterable[Batch], count: int) -> Iterator[tuple[Batch, bytes]]:
+    def sum_round(self, batches: Iterable[Batch], count: int) -> Iterator[tuple[Batch, Evaluated]]:
         remaining = iter(batches)
         while count or self._pending:
             ahead = _TASKS_A_THREAD * self._count_threads()
@@ -106,7 +110,7 @@ class _Tasks:
             self._counted = time.monotonic()
         return self._threads
 
-    def _oldest(self) -> list[tuple[Batch, bytes]]:
+    def _oldest(self) -> list[tuple[Batch, Evaluated]]:
         """Its sums, or none if it is not done soon, since a worker may join meanwhile."""
         import distributed
 

@@ -3,12 +3,12 @@
 import math
 import secrets
 import weakref
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _marginals, _native
 from ._checks import reals, whole
 
 Construction = Literal["bridge", "steps", "pca"]
@@ -16,8 +16,8 @@ Construction = Literal["bridge", "steps", "pca"]
 LIVING: "weakref.WeakValueDictionary[int, Joint]" = weakref.WeakValueDictionary()
 
 
-class Joint:
-    """A draw that has been checked and planned, so that no call does that again."""
+class Joint(_marginals.Made):
+    """A draw that has been made, with its point's shape and a number."""
 
     def _hold(self, draw: _native.Draw) -> None:
         self._draw, self._point = draw, tuple(draw.point(draw.dimensions or 0))
@@ -28,6 +28,10 @@ class Joint:
     def d(self) -> int:
         """The dimensions that it needs."""
         return math.prod(self._point)
+
+    def __deepcopy__(self, _: object) -> Self:
+        # It never changes, and a copy would be planned anew.
+        return self
 
     def _draw_for(self, d: int) -> _native.Draw:
         raise NotImplementedError
@@ -122,6 +126,34 @@ class MultivariateNormal(Joint):
 
     def _draw_for(self, d: int) -> _native.Draw:
         return check_correlated(self._draw, d)
+
+
+class Copula(Joint):
+    """A Gaussian copula, for any `sample` and as the `coordinates` of `integrate`.
+
+    Input j is the quantile of `marginals[j]` at Phi(y[j]), where y are standard normals with this
+    `correlation`. `marginals` is a list of what `sample` takes for one dimension, or one for all.
+    """
+
+    def __init__(self, marginals: Any, correlation: ArrayLike) -> None:
+        matrix = _numbers("correlation", correlation, 2)
+        self._hold(_native.Draw.copula(_marginals.marginals(marginals), matrix))
+        listed = list(marginals) if _marginals.is_list(marginals) else marginals
+        self._arguments = {"marginals": listed, "correlation": matrix.copy()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._arguments
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        Copula.__init__(self, **arguments)
+
+    def __repr__(self) -> str:
+        return f"<Copula of {self.d} inputs>"
+
+    def _draw_for(self, d: int) -> _native.Draw:
+        if self.d != d:
+            raise ValueError(f"d = {d} must be the copula's count of inputs, which is {self.d}")
+        return self._draw
 
 
 def paths(

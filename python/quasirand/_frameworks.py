@@ -8,8 +8,8 @@ import numpy as np
 
 from . import _arrays, _native
 
-Batch = tuple[int, int, int, int]
-"""The ends of a batch's replicates, and of its points."""
+Evaluated = tuple[bytes, bytes, tuple[int, int, int] | None]
+"""What came of a batch: its sums, its first values, and the place of one that is not finite."""
 
 
 class NumPy:
@@ -40,8 +40,10 @@ class NumPy:
             raise TypeError(f"f must return real values, not {found}")
         return values.astype(np.float64, copy=False)
 
-    def sum(self, integral: _native.Integral, batch: Batch, values: Any) -> bytes:
-        """The sums of a batch's `values`, which have a column for each output."""
+    def sum(
+        self, integral: _native.Integral, batch: _native.Batch, values: Any, weights: Any
+    ) -> Evaluated:
+        """`values` has a column for each output. Only a tilted batch on a GPU comes with `weights`."""
         return integral.sum(batch, np.ascontiguousarray(values))
 
 
@@ -52,17 +54,26 @@ class _OnDevice(NumPy):
         target = _arrays.describe(array, tuple(array.shape))
         return target.address, target.stream
 
-    def sum(self, integral: _native.Integral, batch: Batch, values: Any) -> bytes:
-        centres = values[0]
-        parts = centres, (values - centres).sum(0), abs(values).sum(0)
-        runs = self.module.stack(parts, 1).tolist()
+    def constant(self, numbers: list[float]) -> Any:
+        return self.module.asarray(numbers)
+
+    def sum(
+        self, integral: _native.Integral, batch: _native.Batch, values: Any, weights: Any
+    ) -> Evaluated:
+        shown, outputs = values[: batch.shown].ravel().tolist(), values.shape[1]
+        # Another count of outputs is an error when the sums are added.
+        if batch.centres and len(batch.centres) == outputs:
+            centres = self.constant(batch.centres)
+            values = (values - centres) * weights[:, None] + centres
+        each = values.reshape(*batch.shape, outputs)
+        parts = each[:, 0], (each - each[:, :1]).sum(1), abs(each).sum(1)
+        runs = self.module.stack(parts, 2).reshape(-1, 3).tolist()
+        bad = None
         if not np.isfinite(runs).all():
             is_bad = ~self.module.isfinite(values).ravel()
             # Finite values may overflow their sum, which the round's end reports.
-            if is_bad.any():
-                row, output = divmod(int((1 * is_bad).argmax()), len(runs))
-                integral.refuse(batch[0], batch[2] + row, output, len(runs))
-        return integral.sum_runs(len(values), runs)
+            bad = int((1 * is_bad).argmax()) if is_bad.any() else None
+        return batch.evaluated(runs, shown, bad)
 
 
 class CuPy(_OnDevice):
@@ -98,6 +109,16 @@ class PyTorch(_OnDevice):
         if returned.is_complex():
             raise TypeError(f"f must return real values, not {returned.dtype}")
         return returned.detach().double()
+
+    def constant(self, numbers: list[float]) -> Any:
+        return self.module.tensor(numbers, dtype=self.module.float64, device=self._device)
+
+    def sum(
+        self, integral: _native.Integral, batch: _native.Batch, values: Any, weights: Any
+    ) -> Evaluated:
+        if self._device == "cpu":
+            return integral.sum(batch, np.ascontiguousarray(values.cpu().numpy()))
+        return super().sum(integral, batch, values.to(self._device), weights)
 
 
 def framework(arrays: str, device: _native.Device) -> NumPy:

@@ -1,5 +1,7 @@
 """An integral as data that pickles, and the sums of its batches on whichever machine has it."""
 
+import contextlib
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _coordinates, _draw, _native
-from ._frameworks import Batch, framework
+from ._frameworks import Evaluated, framework
 from ._sobol import Sobol
 
 _LARGE_BLOCK_BYTES = 16 << 20
@@ -31,7 +33,8 @@ class Integral:
     replicates: int
     confidence: float
     points: int | None
-    tolerance: tuple[float, float] | None
+    tolerance: tuple[list[float], list[float]] | None
+    tune: bool
     is_single: bool
 
 
@@ -47,9 +50,20 @@ class Prepared:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"coordinates: {error}") from error.__cause__
         self.checked = _native.Integral(sequence, draw, integral)
-        self.draw, self.point = self.checked.draw(), draw.point(integral.d)
+        self.point = draw.point(integral.d)
 
-    def summer(self) -> Callable[[Batch], bytes]:
+    @property
+    def kind(self) -> str:
+        """Where the integrand runs, which decides the size of its batches."""
+        if self.integral.evaluator == "source":
+            return "source"
+        return (
+            "host"
+            if self.integral.evaluator == "numpy" or self.integral.device == "cpu"
+            else "device"
+        )
+
+    def summer(self) -> Callable[[_native.Batch], Evaluated]:
         """A function that sums batches on this machine."""
         integral = self.integral
         device = _native.Device(integral.device, None)
@@ -68,37 +82,42 @@ class _Function:
         self._prepared, self._device = prepared, device
         self._arrays = framework(prepared.integral.evaluator, device)
         self._dtype = np.dtype("f4" if prepared.integral.is_single else "f8")
-        self._replicate = 0
         # glibc returns freed memory to the system, beyond twice the largest block it has freed. So
         # until a large one is, each batch's temporaries fault in anew, at thrice the run's cost.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
-        self._generator = prepared.checked.generator(0, device)
 
-    def sum(self, batch: Batch) -> bytes:
-        replicate, _, start, end = batch
-        checked = self._prepared.checked
-        if replicate != self._replicate:
-            self._replicate, self._generator = replicate, checked.generator(replicate, self._device)
-        with self._arrays.current():
-            return self._arrays.sum(checked, batch, self._values(start, end - start))
+    @functools.cached_property
+    def _tilter(self) -> _native.Source:
+        return _native.Source(self._prepared.checked, self._device, None, [], None)
 
-    def _values(self, start: int, count: int) -> Any:
+    def sum(self, batch: _native.Batch) -> Evaluated:
+        # A tilted point may lie where f overflows. The run then does without the tilt, so that is no news.
+        quiet = contextlib.nullcontext() if batch.centres is None else np.errstate(all="ignore")
+        with self._arrays.current(), quiet:
+            points, weights = self._draw(batch)
+            if batch.is_spliced:
+                points[::2] = 1 * points[1]
+            return self._arrays.sum(self._prepared.checked, batch, self._values(points), weights)
+
+    def _values(self, points: Any) -> Any:
         """A row for each point, and a column for each output."""
+        count = len(points)
         if count > 1 and count in self._prepared.point:
             # A square batch would hide a function that takes rows for coordinates, as SciPy's do.
-            parts = self._values(start, count - 1), self._values(start + count - 1, 1)
+            parts = self._values(points[:-1]), self._values(points[-1:])
             _check_same_outputs(*parts)
             return self._arrays.module.concatenate(parts)
-        values = self._call(start, count)
+        first = 1 * points[:1]
+        values = self._call(points)
         if values.shape[1] == count > 1:
             # A square result would hide one with a row for each output.
-            _check_same_outputs(values, self._call(start, 1))
+            _check_same_outputs(values, self._call(first))
         return values
 
-    def _call(self, start: int, count: int) -> Any:
-        values = self._arrays.doubles(self._prepared.integral.f(self._draw(start, count)))
-        if values.ndim not in (1, 2) or len(values) != count:
-            shape = (count, *self._prepared.point)
+    def _call(self, points: Any) -> Any:
+        shape = tuple(points.shape)
+        values = self._arrays.doubles(self._prepared.integral.f(points))
+        if values.ndim not in (1, 2) or len(values) != shape[0]:
             hint = "reshape it to (m, k)" if values.ndim > 2 else "coordinate j is x[:, j]"
             raise ValueError(
                 f"f must return one value for each row of its {shape} argument, or one row of "
@@ -108,16 +127,27 @@ class _Function:
         self._prepared.checked.check_outputs(values.shape[1])
         return values
 
-    def _draw(self, start: int, count: int) -> Any:
-        prepared = self._prepared
+    def _draw(self, batch: _native.Batch) -> tuple[Any, Any]:
+        """The points, with their weights if a GPU has tilted them."""
+        prepared, arrays = self._prepared, self._arrays
+        (replicates, length), point = batch.shape, prepared.point
+        rows, weights = replicates * length, None
         # Paths are made a step at a time, and read so, which is fastest with a step's values together.
         is_by_step = isinstance(prepared.integral.coordinates, _coordinates.Brownian)
-        shape = (*prepared.point, count) if is_by_step else (count, *prepared.point)
-        points = self._arrays.empty(shape, self._dtype)
-        address, stream = self._arrays.memory(points)
-        memory = (address, count * prepared.integral.d, is_by_step, stream)
-        self._generator.fill(prepared.draw, self._dtype.str[1:], start, memory)
-        return self._arrays.module.moveaxis(points, -1, 0) if is_by_step else points
+        points = arrays.empty(
+            (replicates, *point, length) if is_by_step else (rows, *point), self._dtype
+        )
+        address, stream = arrays.memory(points)
+        memory = (address, rows * prepared.integral.d, is_by_step, stream)
+        if stream is None or batch.centres is None:
+            prepared.checked.fill(batch, self._device, memory)
+        else:
+            weights = arrays.empty((rows,), np.dtype("f8"))
+            self._tilter.store(batch, memory, arrays.memory(weights)[0])
+        if is_by_step:
+            move = arrays.module.moveaxis
+            points = move(move(points, 0, -2).reshape(*point, rows), -1, 0)
+        return points, weights
 
 
 def _check_same_outputs(first: Any, second: Any) -> None:

@@ -1,56 +1,22 @@
-"""Integrals with error bars."""
+"""Integrals with error bars. Pickles of 0.1.1 name this module for `Estimate`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from . import _native, _progress
-from ._checks import Seed, real, reals, seed_or_drawn, value_type, whole
-from ._frameworks import Batch
+from ._checks import Seed, real, reals, seed_or_drawn, value_type, warn, whole
+from ._estimate import Estimate, estimate_of
+from ._frameworks import Evaluated
 from ._integral import Integral, Prepared
 
+SumRound = Callable[[Iterable[_native.Batch], int], Iterable[tuple[_native.Batch, Evaluated]]]
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
-    """The result of `integrate`.
 
-    The estimate, the standard error and each end of the interval are floats or, if the integrand
-    has k > 1 outputs, arrays of shape (k,).
-    """
-
-    estimate: Any
-    standard_error: Any
-    interval: tuple[Any, Any]
-    """Student's t interval or, for a median, two order statistics."""
-    points: int
-    """The points used in each replicate."""
-    replicates: int
-    stop: str
-    """Why it ended: "count", "tolerance" or "budget"."""
-    seed: int
-    """Given or drawn. The same seed repeats the result."""
-
-    # It is no field, so that the fields of a scalar result stay plain numbers.
-    @property
-    def replicate_means(self) -> NDArray[np.float64]:
-        """Each replicate's mean, of shape (replicates,) or (replicates, k).
-
-        Replicates are independent, so the spread of a ratio or a difference over them gives its
-        error bar.
-        """
-        means: NDArray[np.float64] | None = vars(self).get("_replicate_means")
-        if means is None:
-            raise AttributeError("only an Estimate that integrate returned has replicate_means")
-        return means
-
-    def __eq__(self, other: object) -> bool:
-        if type(other) is not type(self):
-            return NotImplemented
-        names = (field.name for field in fields(self))
-        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
+class BudgetWarning(RuntimeWarning):
+    """An integral used up its points before it met its tolerance."""
 
 
 def integrate(
@@ -62,9 +28,10 @@ def integrate(
     *,
     coordinates: Any = "uniform",
     method: Literal["mean", "median"] = "mean",
-    atol: float | None = None,
-    rtol: float | None = None,
+    atol: ArrayLike | None = None,
+    rtol: ArrayLike | None = None,
     confidence: float = 0.95,
+    tune: bool = True,
     parameters: Sequence[float] = (),
     outputs: int | None = None,
     dtype: Any = np.float64,
@@ -83,9 +50,12 @@ def integrate(
         __device__ void integrand(const Point& x, const double* parameters, double* values)
 
     Each replicate has `n` points, 2**14 by default. With `atol` or `rtol`, the points double
-    until every output's interval meets either, and `n`, 2**24 by default, is their budget.
+    until every output's interval meets either, and `n`, 2**24 by default, is their budget. Each is
+    one number, or one for each output. A run that ends at its budget gives a `BudgetWarning`.
     A value that is not finite raises FloatingPointError, which names the point.
 
+    - `tune`: a pilot looks for a change of variables that cuts the error, and the run uses it if it
+      clearly wins. The estimate stays unbiased. False gives the plain points.
     - `coordinates`: "uniform" in (0, 1), standard "normal", or any other `dist` of `Sobol.sample`,
       which `f` gets in the shape that that gives. A uniform one never reaches its ends.
     - `method`: the "mean" of Owen replicates, or the "median" of `lms` replicates, which has far
@@ -106,6 +76,7 @@ def integrate(
         atol=atol,
         rtol=rtol,
         confidence=confidence,
+        tune=tune,
         parameters=parameters,
         outputs=outputs,
         dtype=dtype,
@@ -126,9 +97,10 @@ def prepare(
     *,
     coordinates: Any = "uniform",
     method: str = "mean",
-    atol: float | None = None,
-    rtol: float | None = None,
+    atol: ArrayLike | None = None,
+    rtol: ArrayLike | None = None,
     confidence: float = 0.95,
+    tune: bool = True,
     parameters: Sequence[float] = (),
     outputs: int | None = None,
     dtype: Any = np.float64,
@@ -155,8 +127,9 @@ def prepare(
         raise ValueError("outputs is for source; a function returns the shape (m, outputs)")
     evaluator = "source" if is_source else arrays
     usual_device = "cpu" if evaluator == "numpy" else "gpu"
-    absolute = 0.0 if atol is None else real("atol", atol)
-    relative = 0.0 if rtol is None else real("rtol", rtol)
+    if not isinstance(tune, bool | np.bool_):
+        raise TypeError(f"tune must be True or False, not {tune!r}")
+    tolerance = _tolerances("atol", atol), _tolerances("rtol", rtol)
     integral = Integral(
         f=f,
         d=whole("d", d),
@@ -171,44 +144,43 @@ def prepare(
         replicates=whole("replicates", replicates),
         confidence=real("confidence", confidence),
         points=None if n is None else whole("n", n),
-        tolerance=None if atol is None and rtol is None else (absolute, relative),
+        tolerance=None if atol is None and rtol is None else tolerance,
+        tune=bool(tune),
         is_single=kind == np.float32,
     )
     return Prepared(integral)
 
 
-def run(
-    prepared: Prepared,
-    sum_round: Callable[[Iterable[Batch], int], Iterable[tuple[Batch, bytes]]],
-    progress: bool | _progress.Observer,
-) -> Estimate:
-    """`sum_round` takes a round's batches and their number, and gives each with its sums, in order."""
-    rounds = _native.Rounds(prepared.checked, prepared.integral.evaluator)
+def _tolerances(name: str, value: ArrayLike | None) -> list[float]:
+    numbers = reals(name, 0.0 if value is None else value)
+    if numbers.ndim > 1 or numbers.size == 0:
+        raise ValueError(
+            f"{name} must be one number, or one for each output, but has the shape {numbers.shape}"
+        )
+    return list(numbers.flat)
+
+
+def run(prepared: Prepared, sum_round: SumRound, progress: bool | _progress.Observer) -> Estimate:
+    """`sum_round` takes some batches and their number, and gives each with what came of it, in order."""
+
+    def evaluate(batches: list[_native.Batch]) -> list[Evaluated]:
+        return [evaluated for _, evaluated in sum_round(batches, len(batches))]
+
     outcome = None
     with _progress.observer(progress) as observe:
+        rounds = _native.Rounds(prepared.checked, prepared.kind, evaluate)
         while outcome is None:
             count = rounds.batch_count()
-            for batch, sums in sum_round(map(rounds.batch, range(count)), count):
-                rounds.add(batch, sums)
+            for batch, evaluated in sum_round(map(rounds.batch, range(count)), count):
+                rounds.add(batch, evaluated)
                 if observe is not None:
                     observe(*rounds.progress())
-            outcome = rounds.end_round()
-    return _estimate(outcome, prepared.integral.seed)
-
-
-def _estimate(outcome: _native.Outcome, seed: int) -> Estimate:
-    is_scalar = len(outcome.outputs) == 1
-    numbers: Any = outcome.outputs[0] if is_scalar else np.array(outcome.outputs).T.copy()
-    estimate, standard_error, low, high = numbers
-    means = np.array(outcome.replicate_means)
-    result = Estimate(
-        estimate=estimate,
-        standard_error=standard_error,
-        interval=(low, high),
-        points=outcome.points,
-        replicates=len(means),
-        stop=outcome.stop,
-        seed=seed,
-    )
-    vars(result)["_replicate_means"] = means[:, 0] if is_scalar else means
-    return result
+            outcome = rounds.end_round(evaluate)
+    if outcome.stop == "budget":
+        reach = max(max(mean - low, high - mean) for mean, _, low, high in outcome.outputs)
+        warn(
+            f"the tolerance was not met within the budget of n = {outcome.points:,} points; the "
+            f"widest interval reaches {reach:.2g} from its estimate",
+            BudgetWarning,
+        )
+    return estimate_of(outcome, prepared.integral.seed)

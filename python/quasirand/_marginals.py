@@ -15,22 +15,29 @@ from ._checks import reals
 _FROZEN_BYTES = 16 << 10
 
 
+class Made:
+    """A draw that has been checked and planned, so that no call does that again."""
+
+    _draw: _native.Draw
+
+
 def marginals(dist: Any) -> _native.Draw:
-    """A text form, an object with `ppf`, or a list of them."""
+    """A text form, an object with `ppf`, or a list of those and of draws that have been made."""
     if not is_list(dist):
         return _one(dist)
     # An object that is listed twice is tabulated once. `given` keeps each one's id its own.
-    given = list(dist)
+    given, dimension = list(dist), 0
     by_id: dict[int, _native.Draw] = {}
-    for dimension, item in enumerate(given):
+    for item in given:
         try:
             if id(item) not in by_id:
                 by_id[id(item)] = _one(item)
-                if by_id[id(item)].dimensions is not None:
+                if by_id[id(item)].dimensions is not None and not isinstance(item, Made):
                     raise ValueError("a dimension has one distribution, not a list")
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"dimension {dimension}: {error}") from error.__cause__
+        dimension += by_id[id(item)].dimensions or 1
     return _native.Draw.each([by_id[id(item)] for item in given])
 
 
@@ -44,6 +51,8 @@ def is_list(dist: Any) -> bool:
 def _one(dist: Any) -> _native.Draw:
     if isinstance(dist, str):
         return _native.Draw(dist)
+    if isinstance(dist, Made):
+        return dist._draw
     stats = sys.modules.get("scipy.stats")
     # A user's own class may have a `dist` too, and any `ppf`.
     is_frozen = _is_scipys(dist) and hasattr(dist, "dist")

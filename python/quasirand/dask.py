@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native, _repeats
 from ._checks import whole
 from ._cluster import integrate
-from ._coordinates import Construction, Joint
+from ._coordinates import Construction
 from ._draw import Named, resolve
 from ._marginals import is_list
 from ._sobol import Sobol
@@ -57,7 +57,7 @@ def sample(
     # Dask divides by the length of each axis when it chooses chunks, and an empty array needs none.
     chunks = dask.array.core.normalize_chunks(chunks if n else -1, shape, dtype=dtype)  # type: ignore[no-untyped-call]
     # A copy, as the caller may change its arrays or its objects before the chunks are made.
-    dist = dist if isinstance(dist, Joint) else copy.deepcopy(list(dist) if is_list(dist) else dist)
+    dist = copy.deepcopy(list(dist) if is_list(dist) else dist)
     start = s._first_index(n, offset)
     s._warn_of_origin(draw, start, n)
     if offset is None:
@@ -150,7 +150,7 @@ def _chunk(
         state = state | {"replicate": state["replicate"] + int(skipped)}
     (start, stop), *axes = location
     first, end = map(int, axes[0]) if len(axes) == 1 else (0, state["d"])
-    if is_list(dist):
+    if is_list(dist) and len(dist) == state["d"]:
         draw = resolve(dist[first:end], end - first)
     else:
         draw = resolve(dist, state["d"]).part(first, end)

@@ -8,7 +8,9 @@ use pyo3::{
     prelude::*,
     types::{PyBytes, PyFloat, PyInt, PyTuple},
 };
-use quasirand::{Brownian, Construction, Distribution, Dtype, Marginals, MultivariateNormal, Real};
+use quasirand::{
+    Brownian, Construction, Copula, Distribution, Dtype, Marginals, MultivariateNormal, Real,
+};
 
 use crate::{Result, Sequence, choose, quantiles::batched, signals::detach};
 
@@ -59,7 +61,7 @@ impl Draw {
     }
 
     fn marginals(&self) -> Result<&Marginals> {
-        let cause = "a dimension has one distribution, not paths or correlated normals";
+        let cause = "a copula's input has one distribution, not paths or correlated values";
         Ok(self.draw.marginals().ok_or_else(|| PyValueError::new_err(cause))?)
     }
 
@@ -147,9 +149,7 @@ impl Draw {
 
     #[staticmethod]
     fn each(items: Vec<PyRef<Self>>) -> Result<Self> {
-        let items =
-            items.iter().map(|item| item.marginals().cloned()).collect::<Result<Vec<_>>>()?;
-        Ok(Self::of(Marginals::list(items)?))
+        Ok(Self::of(quasirand::Draw::list(items.iter().map(|item| &item.draw))?))
     }
 
     #[staticmethod]
@@ -186,6 +186,12 @@ impl Draw {
     ) -> Result<Self> {
         let mean = mean.to_vec(py)?;
         with_rows(py, &covariance, |rows| MultivariateNormal::new(&mean, rows)).map(Self::of)
+    }
+
+    #[staticmethod]
+    fn copula(py: Python, marginals: &Self, correlation: PyBuffer<f64>) -> Result<Self> {
+        let marginals = marginals.marginals()?;
+        with_rows(py, &correlation, |rows| Copula::new(marginals, rows)).map(Self::of)
     }
 
     #[getter]

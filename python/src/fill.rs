@@ -22,47 +22,45 @@ pub struct Generator {
     position: Arc<SharedPosition>,
 }
 
-impl From<quasirand::Generator> for Generator {
-    fn from(generator: quasirand::Generator) -> Self {
-        Self { generator, position: Arc::default() }
-    }
-}
-
 /// Memory to fill: its address, its length, whether it is in Fortran order, and its stream if it
 /// is on a GPU.
 #[derive(FromPyObject)]
 pub struct Out(pub usize, pub usize, pub bool, pub Option<usize>);
 
 impl Out {
+    /// # Safety
+    /// It is aligned, writable memory for values of this type, which lives until they are written. A
+    /// stream is one of the GPU that fills it.
+    pub unsafe fn parts<'a>(&self, dtype: Dtype) -> (Layout, Stream, Target<'a>) {
+        let &Self(address, len, is_fortran, stream) = self;
+        let layout = if is_fortran { Layout::DimensionMajor } else { Layout::PointMajor };
+        // SAFETY: the caller vouches for the memory and the stream.
+        unsafe {
+            match stream {
+                Some(stream) if len > 0 => {
+                    (layout, Stream::new(stream), Target::device_at(address as u64, len, dtype))
+                }
+                _ => (
+                    layout,
+                    Stream::DEFAULT,
+                    Target::host_at(std::ptr::with_exposed_provenance_mut(address), len, dtype),
+                ),
+            }
+        }
+    }
+
     /// The generator that fills it, and its memory.
     ///
     /// # Safety
-    /// It is aligned, writable memory for values of this type, which lives until they are written. A
-    /// stream is one of the generator's GPU.
+    /// As for [`parts`](Self::parts).
     pub unsafe fn bind<'a>(
         &self,
         generator: quasirand::Generator,
         dtype: Dtype,
     ) -> (quasirand::Generator, Target<'a>) {
-        let &Self(address, len, is_fortran, stream) = self;
-        let generator = generator.with_layout(if is_fortran {
-            Layout::DimensionMajor
-        } else {
-            Layout::PointMajor
-        });
         // SAFETY: the caller vouches for the memory and the stream.
-        unsafe {
-            match stream {
-                Some(stream) if len > 0 => (
-                    generator.with_stream(Stream::new(stream)),
-                    Target::device_at(address as u64, len, dtype),
-                ),
-                _ => (
-                    generator,
-                    Target::host_at(std::ptr::with_exposed_provenance_mut(address), len, dtype),
-                ),
-            }
-        }
+        let (layout, stream, target) = unsafe { self.parts(dtype) };
+        (generator.with_layout(layout).with_stream(stream), target)
     }
 }
 

@@ -1,25 +1,118 @@
 //! The steps of an integration. Python takes them in a loop of its own, so it can draw a batch into
 //! any framework's array, on any machine, and Ctrl-C stops it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
-use pyo3::{buffer::PyBuffer, prelude::*};
-use quasirand::{Estimates, Evaluator, Method, NonFinite, Stop, Sum};
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use pyo3::{buffer::PyBuffer, prelude::*, types::PyType};
+use quasirand::{
+    Estimates, Evaluator, Fused, Integrand, Method, NonFinite, Stop, Stored, Sum, Tilt, Tuned,
+    Tuning,
+};
 
-use crate::{Device, Result, Sequence, choose, draw::Draw, fill::Generator, signals::detach};
+use crate::{Device, Error, Result, Sequence, choose, draw::Draw, fill::Out, signals::detach};
 
-/// A batch in a form that pickles: the ends of its replicates, and of its points.
-type Batch = (usize, usize, u64, u64);
+/// Numbers travel as bytes, which pickle exactly.
+type Bytes<'a> = Cow<'a, [u8]>;
 
-fn unpack(&(first, last, start, end): &Batch) -> quasirand::Batch {
-    quasirand::Batch { replicates: first..last, points: start..end }
+#[pyclass(frozen, module = "quasirand._native")]
+pub struct Batch(quasirand::Batch);
+
+/// The ends of its replicates and of its points, its shown rows, whether it is spliced, and its tuning.
+type BatchState<'a> = (usize, usize, u64, u64, usize, bool, Option<(Bytes<'a>, Vec<f64>)>);
+
+#[pymethods]
+impl Batch {
+    #[new]
+    fn new(state: BatchState) -> Self {
+        let (first, last, start, end, shown, is_spliced, tuned) = state;
+        let tuned = tuned.map(|(turns, centres)| {
+            Arc::new(Tuned { tilt: Tilt { turns: pod_collect_to_vec(&turns) }, centres })
+        });
+        Self(quasirand::Batch {
+            replicates: first..last,
+            points: start..end,
+            tuned,
+            shown,
+            is_spliced,
+        })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (BatchState<'_>,)) {
+        let quasirand::Batch { ref replicates, ref points, ref tuned, shown, is_spliced } = self.0;
+        let tuned = tuned
+            .as_ref()
+            .map(|tuned| (cast_slice(&tuned.tilt.turns).into(), tuned.centres.clone()));
+        (
+            py.get_type::<Self>(),
+            ((
+                replicates.start,
+                replicates.end,
+                points.start,
+                points.end,
+                shown,
+                is_spliced,
+                tuned,
+            ),),
+        )
+    }
+
+    /// Its replicates, and the points of each.
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        (self.0.replicates.len(), self.0.length())
+    }
+
+    #[getter]
+    fn shown(&self) -> usize {
+        self.0.shown
+    }
+
+    #[getter]
+    fn is_spliced(&self) -> bool {
+        self.0.is_spliced
+    }
+
+    /// None if it is not tilted, and empty if its sums are not weighted.
+    #[getter]
+    fn centres(&self) -> Option<Vec<f64>> {
+        self.0.tuned.as_ref().map(|tuned| tuned.centres.clone())
+    }
+
+    /// What came of values that stay on a GPU, from a centre, its deviations and a magnitude for each
+    /// replicate and output. `bad` is the position of the first value that is not finite.
+    fn evaluated(
+        &self,
+        runs: Vec<[f64; 3]>,
+        shown: Vec<f64>,
+        bad: Option<usize>,
+    ) -> Evaluated<'static> {
+        let outputs = runs.len() / self.0.replicates.len();
+        let sum = |[centre, deviations, magnitude]: [f64; 3]| {
+            Sum::of_run(self.0.length() as f64, centre, deviations, magnitude)
+        };
+        let non_finite = bad.map(|position| self.0.place(position, outputs));
+        pack(quasirand::Evaluated { sums: runs.into_iter().map(sum).collect(), shown, non_finite })
+    }
 }
 
-/// Sums travel as bytes, which pickle exactly.
-type Sums = Cow<'static, [u8]>;
+type Evaluated<'a> = (Bytes<'a>, Bytes<'a>, Option<(usize, u64, usize)>);
 
-fn pack(sums: &[Sum]) -> Sums {
-    bytemuck::cast_slice(sums).to_vec().into()
+fn pack(
+    quasirand::Evaluated { sums, shown, non_finite }: quasirand::Evaluated,
+) -> Evaluated<'static> {
+    let place = non_finite.map(|NonFinite { replicate, index, output }| (replicate, index, output));
+    (cast_slice(&sums).to_vec().into(), cast_slice(&shown).to_vec().into(), place)
+}
+
+fn unpack(evaluated: &Bound<PyAny>) -> PyResult<quasirand::Evaluated> {
+    let (sums, shown, place): Evaluated = evaluated.extract()?;
+    let non_finite = place.map(|(replicate, index, output)| NonFinite { replicate, index, output });
+    Ok(quasirand::Evaluated {
+        sums: pod_collect_to_vec(&sums),
+        shown: pod_collect_to_vec(&shown),
+        non_finite,
+    })
 }
 
 #[derive(FromPyObject)]
@@ -29,12 +122,13 @@ pub struct Settings {
     replicates: usize,
     confidence: f64,
     points: Option<u64>,
-    tolerance: Option<(f64, f64)>,
+    tolerance: Option<(Vec<f64>, Vec<f64>)>,
+    tune: bool,
     is_single: bool,
 }
 
 #[pyclass(frozen)]
-pub struct Integral(quasirand::Integral);
+pub struct Integral(Arc<quasirand::Integral>);
 
 #[pymethods]
 impl Integral {
@@ -46,12 +140,13 @@ impl Integral {
             .method(choose("method", &settings.method, &methods)?)
             .seed(settings.seed)
             .replicates(settings.replicates)
-            .confidence(settings.confidence);
+            .confidence(settings.confidence)
+            .tune(settings.tune);
         if let Some(points) = settings.points {
             integrator = integrator.points(points);
         }
         if let Some((absolute, relative)) = settings.tolerance {
-            integrator = integrator.absolute_tolerance(absolute).relative_tolerance(relative);
+            integrator = integrator.absolute_tolerances(&absolute).relative_tolerances(&relative);
         }
         let check = || match settings.is_single {
             true => integrator.integral::<f32>(),
@@ -60,13 +155,14 @@ impl Integral {
         detach(py, check).map(Self)
     }
 
-    /// The draw, holding its tables.
-    fn draw(&self) -> Draw {
-        Draw::of(self.0.draw())
-    }
-
-    fn generator(&self, py: Python, replicate: usize, device: &Device) -> Result<Generator> {
-        Ok(py.detach(|| self.0.generator(replicate, &device.0))?.into())
+    /// Writes a batch's coordinates. Tilted ones need host memory.
+    ///
+    /// # Safety
+    /// As for [`Out::parts`], in the integral's type.
+    unsafe fn fill(&self, py: Python, batch: &Batch, device: &Device, out: Out) -> Result {
+        // SAFETY: the caller vouches for `out`.
+        let (layout, stream, target) = unsafe { out.parts(self.0.dtype) };
+        detach(py, || self.0.fill(&batch.0, &device.0, layout, stream, target))
     }
 
     #[staticmethod]
@@ -74,29 +170,15 @@ impl Integral {
         Ok(quasirand::Integral::check_outputs(outputs)?)
     }
 
-    /// `values` has the shape (points, outputs).
-    fn sum(&self, py: Python, batch: Batch, values: PyBuffer<f64>) -> Result<Sums> {
-        let outputs = values.shape()[1];
-        Ok(pack(&self.0.sum(&unpack(&batch), &values.to_vec(py)?, outputs)?))
-    }
-
-    /// The sums of values that stay on a GPU, from each output's centre, deviations and magnitude.
-    #[staticmethod]
-    fn sum_runs(points: f64, runs: Vec<[f64; 3]>) -> Sums {
-        let sum = |[centre, deviations, magnitude]: [f64; 3]| {
-            Sum::of_run(points, centre, deviations, magnitude)
-        };
-        pack(&Vec::from_iter(runs.into_iter().map(sum)))
-    }
-
-    /// Raises the error for a value that is not finite.
-    fn refuse(&self, replicate: usize, index: u64, output: usize, outputs: usize) -> Result {
-        Err(self.0.not_finite(NonFinite { replicate, index, output }, outputs).into())
+    /// `values` has the shape (rows, outputs).
+    fn sum(&self, py: Python, batch: &Batch, values: PyBuffer<f64>) -> Result<Evaluated<'static>> {
+        Ok(pack(self.0.sum(&batch.0, &mut values.to_vec(py)?, values.shape()[1])?))
     }
 }
 
+/// A kernel that sums an integrand's source or, with none, stores tilted points.
 #[pyclass(frozen)]
-pub struct Source(Box<dyn Fn(&quasirand::Batch) -> quasirand::Result<Vec<Sum>> + Send + Sync>);
+pub struct Source(Box<dyn Fused>, Arc<quasirand::Integral>);
 
 #[pymethods]
 impl Source {
@@ -105,17 +187,29 @@ impl Source {
         py: Python,
         integral: &Integral,
         device: &Device,
-        source: &str,
+        source: Option<&str>,
         parameters: Vec<f64>,
         outputs: Option<usize>,
     ) -> Result<Self> {
+        let integrand = source.map(|source| Integrand { source, parameters: &parameters, outputs });
         // SAFETY: the docs leave the source's memory accesses to its author, as CuPy's kernels do.
-        let compile = || unsafe { integral.0.fuse(&device.0, source, &parameters, outputs) };
-        Ok(Self(Box::new(py.detach(compile)?)))
+        let fused = detach(py, || unsafe { integral.0.fuse(&device.0, integrand) })?;
+        Ok(Self(fused, integral.0.clone()))
     }
 
-    fn sum(&self, py: Python, batch: Batch) -> Result<Sums> {
-        Ok(pack(&py.detach(|| self.0(&unpack(&batch)))?))
+    fn sum(&self, py: Python, batch: &Batch) -> Result<Evaluated<'static>> {
+        detach(py, || self.0.sum(&batch.0)).map(pack)
+    }
+
+    /// # Safety
+    /// As for [`Integral::fill`], on this kernel's GPU. `weights` has an f64 there for each row.
+    unsafe fn store(&self, py: Python, batch: &Batch, out: Out, weights: u64) -> Result {
+        // SAFETY: the caller vouches for `out`.
+        let (layout, stream, _) = unsafe { out.parts(self.1.dtype) };
+        // SAFETY: and for both addresses.
+        detach(py, || unsafe {
+            self.0.store(&batch.0, Stored { coordinates: out.0 as u64, layout, weights, stream })
+        })
     }
 }
 
@@ -126,35 +220,58 @@ pub struct Outcome {
     replicate_means: Vec<Vec<f64>>,
     points: u64,
     stop: &'static str,
+    evaluations: u64,
+    /// The fields of a `Tuning`, in their order.
+    tuning: Option<(usize, f64, f64, bool, f64)>,
 }
 
 impl From<Estimates> for Outcome {
     fn from(Estimates { outputs, replicate_means, .. }: Estimates) -> Self {
-        let stop = match outputs[0].stop {
+        let first = outputs[0];
+        let stop = match first.stop {
             Stop::Tolerance => "tolerance",
             Stop::Budget => "budget",
             _ => "count",
         };
         let numbers =
             outputs.iter().map(|x| [x.estimate, x.standard_error, x.interval.0, x.interval.1]);
-        Self { outputs: numbers.collect(), replicate_means, points: outputs[0].points, stop }
+        let fields = |Tuning { dimensions, shift, stretch, is_turned, gain, .. }| {
+            (dimensions, shift, stretch, is_turned, gain)
+        };
+        let (points, evaluations, tuning) =
+            (first.points, first.evaluations, first.tuning.map(fields));
+        Self { outputs: numbers.collect(), replicate_means, points, stop, evaluations, tuning }
     }
 }
 
+/// Each `evaluate` takes a list of batches, and gives what came of each.
 #[pyclass]
 pub struct Rounds(quasirand::Rounds);
+
+fn call(evaluate: &Py<PyAny>, batches: Vec<quasirand::Batch>) -> Result<Vec<quasirand::Evaluated>> {
+    Python::attach(|py| {
+        let results = evaluate.bind(py).call1((Vec::from_iter(batches.into_iter().map(Batch)),))?;
+        results.try_iter()?.map(|evaluated| unpack(&evaluated?)).collect::<PyResult<_>>()
+    })
+    .map_err(Error::from)
+}
 
 #[pymethods]
 impl Rounds {
     #[new]
-    fn new(integral: &Integral, evaluator: &str) -> Result<Self> {
+    fn new(py: Python, integral: &Integral, evaluator: &str, evaluate: Py<PyAny>) -> Result<Self> {
         let evaluators = [
-            ("numpy", Evaluator::HostArrays),
-            ("torch", Evaluator::DeviceArrays),
-            ("cupy", Evaluator::DeviceArrays),
+            ("host", Evaluator::HostArrays),
+            ("device", Evaluator::DeviceArrays),
             ("source", Evaluator::Source),
         ];
-        Ok(Self(quasirand::Rounds::new(&integral.0, choose("arrays", evaluator, &evaluators)?)))
+        let evaluator = choose("arrays", evaluator, &evaluators)?;
+        py.detach(|| {
+            quasirand::Rounds::start(&integral.0, evaluator, &mut |batches| {
+                call(&evaluate, batches)
+            })
+        })
+        .map(Self)
     }
 
     fn batch_count(&self) -> u64 {
@@ -162,12 +279,11 @@ impl Rounds {
     }
 
     fn batch(&self, number: u64) -> Batch {
-        let quasirand::Batch { replicates, points } = self.0.batch(number);
-        (replicates.start, replicates.end, points.start, points.end)
+        Batch(self.0.batch(number))
     }
 
-    fn add(&mut self, batch: Batch, sums: &[u8]) -> Result {
-        Ok(self.0.add(&unpack(&batch), &bytemuck::pod_collect_to_vec(sums))?)
+    fn add(&mut self, batch: &Batch, evaluated: &Bound<PyAny>) -> Result {
+        Ok(self.0.add(&batch.0, unpack(evaluated)?)?)
     }
 
     fn progress(&self) -> (u64, u64) {
@@ -175,7 +291,7 @@ impl Rounds {
         (progress.done, progress.planned)
     }
 
-    fn end_round(&mut self) -> Result<Option<Outcome>> {
-        Ok(self.0.end_round()?.map(Outcome::from))
+    fn end_round(&mut self, evaluate: Py<PyAny>) -> Result<Option<Outcome>> {
+        Ok(self.0.end_round(&mut |batches| call(&evaluate, batches))?.map(Outcome::from))
     }
 }

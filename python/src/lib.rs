@@ -192,7 +192,7 @@ mod _native {
         dlpack::Buffer,
         draw::{Draw, remembered},
         fill::Generator,
-        integrate::{Integral, Outcome, Rounds, Source},
+        integrate::{Batch, Integral, Outcome, Rounds, Source},
         xla::{XlaDraw, xla_handlers},
     };
 

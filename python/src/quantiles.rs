@@ -21,6 +21,12 @@ pub fn with_cause(error: PyErr) -> PyErr {
     })
 }
 
+/// After work that did without a table which it could not build. An exception such as Ctrl-C still counts.
+pub fn forget_failure() -> PyResult<()> {
+    let Some(raised) = RAISED.take() else { return Ok(()) };
+    Python::attach(|py| if raised.is_instance_of::<PyException>(py) { Ok(()) } else { Err(raised) })
+}
+
 type Quantiles = Box<dyn Fn(&[f64]) -> Result<Vec<f64>, String> + Send + Sync>;
 
 /// `function` takes the bytes of an array of float64, and returns those of another.

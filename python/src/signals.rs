@@ -27,7 +27,9 @@ pub fn detach<T: Send>(
     LAST_LOOK.set(None);
     let outcome = py.detach(|| quasirand::interruptibly(has_raised, work));
     RAISED.take().map_or_else(|| py.check_signals(), Err)?;
-    Ok(outcome?)
+    let value = outcome?;
+    crate::quantiles::forget_failure()?;
+    Ok(value)
 }
 
 fn has_raised() -> bool {

@@ -1,9 +1,9 @@
 //! What the CPU and a GPU both do.
 
-use std::{any::Any, ops::Range, panic::RefUnwindSafe, sync::Arc};
+use std::{any::Any, panic::RefUnwindSafe, sync::Arc};
 
 use crate::{
-    combine::plan::Plan,
+    combine::{joint::Joint, tilt::Tilt},
     error::{Error, Result},
     map::{
         format::Format,
@@ -12,8 +12,8 @@ use crate::{
     recipe::{replicates::Replicates, scramble::Scramble},
     runtime::api::{Address, Stream},
     sink::{
-        request::Request,
-        sum::{NonFinite, Sum},
+        batch::{Batch, Evaluated},
+        request::{Layout, Request},
     },
     words::{table::Table, view::DeviceView},
 };
@@ -32,14 +32,28 @@ pub trait Backend: Any + Send + Sync + RefUnwindSafe {
 }
 
 /// A draw that has been checked against a type and a sequence.
-pub struct Stages<'a> {
+#[derive(Clone)]
+pub struct Stages {
     pub format: Format,
+    /// In a joint's dimensions it is the standard normal.
     pub map: SharedMap,
-    pub combine: Option<&'a Plan>,
+    pub joints: Vec<Joint>,
 }
+
+/// A change of a draw's first normals. A single input there is its quantile at such a normal's probability.
+#[derive(Clone, Copy)]
+pub struct Tilted<'a> {
+    pub tilt: &'a Tilt,
+    /// Those inputs' map, whose tables may reach further into the tails than the words do.
+    pub map: &'a dyn Map,
+}
+
+/// The fused kernel keeps a kilobyte or two for each dimension.
+pub const MAX_FUSED_DIMENSIONS: usize = 1 << 16;
 
 /// An integrand that is given as a kernel's source.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Integrand<'a> {
     pub source: &'a str,
     pub parameters: &'a [f64],
@@ -47,11 +61,40 @@ pub struct Integrand<'a> {
     pub outputs: Option<usize>,
 }
 
-/// An integrand that has been compiled together with its points.
+/// The points that are compiled together with an integrand.
+pub struct Fusion<'a> {
+    pub stages: Stages,
+    pub replicates: Replicates<'a>,
+    /// So many more follow those.
+    pub pilot_replicates: usize,
+    /// The first dimensions, which a batch may tilt.
+    pub tunable: usize,
+    /// Builds what [`Tilted`] has as its map.
+    pub far_map: Box<dyn Fn() -> Result<SharedMap> + Send + Sync>,
+}
+
+/// Device memory for a batch's rows.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Stored {
+    pub coordinates: Address,
+    pub layout: Layout,
+    /// An f64 for each row.
+    pub weights: Address,
+    pub stream: Stream,
+}
+
+/// A kernel that makes an integral's points. A batch has fewer than 2^32, and starts at a multiple of 256.
+#[doc(hidden)]
 pub trait Fused: Send + Sync {
-    /// The sums at `points`, by replicate and then by output. They are fewer than 2^32, and start
-    /// at a whole tile.
-    fn sum(&self, points: Range<u64>) -> Result<std::result::Result<Vec<Sum>, NonFinite>>;
+    /// For one that has an integrand.
+    fn sum(&self, batch: &Batch) -> Result<Evaluated>;
+
+    /// For one that has none: queues the writing of the points and their weights.
+    ///
+    /// # Safety
+    /// The memory has room for the batch, until the stream has written it.
+    unsafe fn store(&self, batch: &Batch, out: Stored) -> Result<()>;
 }
 
 /// An integer in memory for each of several draws, in words of 32 bits with the lowest first.
@@ -80,7 +123,7 @@ pub struct Starts {
 pub struct Job<'a> {
     pub map: &'a dyn Map,
     pub format: Format,
-    pub combine: Option<&'a Plan>,
+    pub joints: &'a [Joint],
     pub request: &'a Request,
     /// If given, the request is filled for each of these, one after another.
     pub replicates: Option<Replicates<'a>>,
@@ -130,7 +173,7 @@ pub trait LoadedTable: Send + Sync + RefUnwindSafe {
     ///
     /// # Safety
     /// The source reads nothing past its parameters, and touches no other memory.
-    unsafe fn fuse(&self, _: Integrand, _: &Stages, _: Replicates) -> Result<Box<dyn Fused>> {
+    unsafe fn fuse(&self, _: Option<Integrand>, _: Fusion) -> Result<Box<dyn Fused>> {
         Err(needs_gpu())
     }
 

@@ -11,10 +11,8 @@ use crate::{
     cache,
     element::Real,
     error::{Error, Result},
+    recipe::directions::MAX_DIMENSIONS,
 };
-
-/// More than any sequence has dimensions.
-const MAX_VALUES: usize = 1 << 20;
 
 /// How a path is built from normals. All give the same distribution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -129,7 +127,7 @@ fn check_times(times: &[f64], factors: usize) -> Result<()> {
     if times.is_empty() || factors == 0 {
         return Err(Error::invalid("a Brownian path needs at least one time and one factor"));
     }
-    if times.len().checked_mul(factors).is_none_or(|values| values > MAX_VALUES) {
+    if times.len().checked_mul(factors).is_none_or(|values| values > MAX_DIMENSIONS) {
         return Err(Error::invalid(format!(
             "{} times of {factors} factors need too many dimensions",
             times.len()

@@ -3,8 +3,10 @@
 
 pub mod brownian;
 mod cholesky;
+pub mod copula;
 mod covariance;
 mod eigen;
+pub mod joint;
 pub mod multivariate_normal;
 mod nearest;
 pub mod node;
@@ -13,3 +15,4 @@ pub mod plan;
 pub mod product;
 mod rows;
 mod steady;
+pub mod tilt;

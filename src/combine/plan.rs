@@ -120,7 +120,7 @@ impl Plan {
         let (steps, factors, needed) = (self.steps(), self.factors, self.values());
         let is_path = !matches!(self.output, Output::Shifted(_));
         let problem = if !matches!(dtype, Dtype::F32 | Dtype::F64) {
-            let name = if is_path { "Brownian paths" } else { "multivariate normals" };
+            let name = if is_path { "Brownian paths" } else { "multivariate normals and copulas" };
             format!("{name} are f32 or f64, not {dtype}")
         } else if dimensions != needed && is_path {
             format!(

@@ -45,6 +45,10 @@ pub fn check_stddev(stddev: f64) -> Result<f64> {
 }
 
 impl Normal {
+    pub fn standard(format: Format) -> Self {
+        Self { format, mean: 0.0, stddev: 1.0 }
+    }
+
     /// Errors name the distribution `name`.
     pub fn new(format: Format, name: &str, mean: f64, stddev: f64) -> Result<Self> {
         format.precision(name)?;

@@ -3,18 +3,21 @@
 use std::{fmt, ops::ControlFlow, panic::AssertUnwindSafe, sync::Arc};
 
 use super::{
-    batch::Evaluator,
-    host::{self, Report},
+    cut::Evaluator,
+    host::{self, Buffers},
     integral::Integral,
     rounds::{Progress, Rounds},
     settings::{Coordinates, Settings},
 };
 use crate::{
+    backend::interface::Integrand,
     device::Device,
     draw::Draw,
     element::Real,
     error::{Error, Result},
+    interrupt,
     sink::{
+        batch::{Batch, Evaluated},
         estimate::{Estimate, Estimates},
         statistic::Method,
     },
@@ -26,7 +29,7 @@ type Observer = AssertUnwindSafe<Box<dyn Fn(Progress) -> ControlFlow<()> + Send 
 /// Estimates the mean of a function of a sequence's points.
 ///
 /// Replicate `r` is the sequence under the [`Method`]'s scramble with this seed and `r`, whatever
-/// scramble it came with. A result repeats exactly on a given device.
+/// scramble it came with. A pilot may first learn a change of variables: see [`tune`](Self::tune). A result repeats exactly on a given device.
 ///
 /// ```
 /// use quasirand::{Integrator, Sobol};
@@ -99,22 +102,37 @@ impl Integrator {
         self
     }
 
-    /// Doubles the points from 1,024, reusing those done, until each output's interval reaches at
-    /// most `tolerance` from its estimate. A standard error of exactly 0 does not count, as
-    /// replicates that all miss a rare event have that too. A tolerance finer than rounding ends at
-    /// the budget.
-    pub fn absolute_tolerance(mut self, tolerance: f64) -> Self {
-        self.settings.tolerance.get_or_insert_default().absolute = tolerance;
-        self
+    /// Doubles the points from 1,024, reusing those done, until each output's interval lies well within
+    /// `tolerance` of its estimate. An output that is constant, or exact to rounding, meets any.
+    pub fn absolute_tolerance(self, tolerance: f64) -> Self {
+        self.absolute_tolerances(&[tolerance])
     }
 
     /// Likewise, for `tolerance` times the estimate. With both, meeting either is enough.
-    pub fn relative_tolerance(mut self, tolerance: f64) -> Self {
-        self.settings.tolerance.get_or_insert_default().relative = tolerance;
+    pub fn relative_tolerance(self, tolerance: f64) -> Self {
+        self.relative_tolerances(&[tolerance])
+    }
+
+    /// An [`absolute_tolerance`](Self::absolute_tolerance) for each output.
+    pub fn absolute_tolerances(mut self, tolerances: &[f64]) -> Self {
+        self.settings.tolerance.get_or_insert_default().absolute = tolerances.into();
         self
     }
 
-    /// Calls `observer` between batches, on the calling thread. If it breaks, the integration ends
+    /// A [`relative_tolerance`](Self::relative_tolerance) for each output.
+    pub fn relative_tolerances(mut self, tolerances: &[f64]) -> Self {
+        self.settings.tolerance.get_or_insert_default().relative = tolerances.into();
+        self
+    }
+
+    /// By default a pilot looks for a change of variables that cuts the error, and the run uses it if it
+    /// clearly wins. The estimate stays unbiased. With `false`, the run has the plain points.
+    pub fn tune(mut self, tunes: bool) -> Self {
+        self.settings.tunes = tunes;
+        self
+    }
+
+    /// Calls `observer` between the batches of the run, on the calling thread. If it breaks, the integration ends
     /// with [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted).
     pub fn on_progress(
         self,
@@ -139,13 +157,16 @@ impl Integrator {
         })?;
         Integral::check_outputs(outputs)?;
         let integral = self.integral::<f64>()?;
-        self.run(&integral, Evaluator::Closure, |rounds, report| {
-            host::add_parallel(&integral, cpu, outputs, &integrand, rounds, report)
+        // So many batches' sums wait to be added in order.
+        let wave = 4096 / outputs.div_ceil(64);
+        self.run(&integral, Evaluator::Closure, wave, |batches, go_on| {
+            host::in_parallel((&integral, cpu, outputs), &integrand, batches, go_on)
         })
     }
 
     /// Integrates a function of many points at once, on the calling thread. It gets point-major
-    /// coordinates from the device, and writes one value for each point.
+    /// coordinates from the device, and writes one value for each point. A value that depends on the
+    /// other points is an error.
     pub fn integrate_batches<T: Real, E: From<Error>>(
         &self,
         integrand: impl FnMut(&[T], &mut [f64]) -> std::result::Result<(), E>,
@@ -161,8 +182,9 @@ impl Integrator {
     ) -> std::result::Result<Estimates, E> {
         Integral::check_outputs(outputs)?;
         let integral = self.integral::<T>()?;
-        self.run(&integral, Evaluator::HostArrays, |rounds, report| {
-            host::add_batches(&integral, outputs, &mut integrand, rounds, report)
+        let (place, mut buffers) = ((&*integral, &self.settings.device, outputs), Buffers::new());
+        self.run(&integral, Evaluator::HostArrays, 1, |batches, _| {
+            batches.iter().map(|batch| buffers.evaluate(place, batch, &mut integrand)).collect()
         })
     }
 
@@ -172,8 +194,9 @@ impl Integrator {
     /// __device__ double integrand(const Point& x, const double* parameters)
     /// ```
     ///
-    /// where `x[j]` is a coordinate of type `real`, which is `T`. Each new source is compiled, so
-    /// pass what varies in `parameters`. At most 4,096 dimensions are allowed.
+    /// where `x[j]` is a coordinate of type `real`, which is `T`. On paths it is faster to take
+    /// the values as they are made, with `x.for_each_step([&](int step, real value) { ... })`. Each new source is
+    /// compiled, so pass what varies in `parameters`.
     ///
     /// # Safety
     /// The source runs unchecked: it must not read past `parameters`, or touch other memory.
@@ -206,7 +229,7 @@ impl Integrator {
 
     /// For a front end that sums the batches itself.
     #[doc(hidden)]
-    pub fn integral<T: Real>(&self) -> Result<Integral> {
+    pub fn integral<T: Real>(&self) -> Result<Arc<Integral>> {
         Integral::new::<T>(&self.settings)
     }
 
@@ -218,27 +241,49 @@ impl Integrator {
     ) -> Result<Estimates> {
         let integral = self.integral::<T>()?;
         // SAFETY: the caller vouches for the source.
-        let sum = unsafe { integral.fuse(&self.settings.device, source, parameters, outputs)? };
-        self.run(&integral, Evaluator::Source, |rounds, report| {
-            (0..rounds.batch_count()).try_for_each(|number| {
-                let batch = rounds.batch(number);
-                host::add(rounds, &batch, &sum(&batch)?, report)
-            })
+        let fused = unsafe {
+            integral.fuse(&self.settings.device, Some(Integrand { source, parameters, outputs }))?
+        };
+        self.run(&integral, Evaluator::Source, 1, |batches, _| {
+            batches.iter().map(|batch| fused.sum(batch)).collect()
         })
     }
 
+    /// `evaluate` gets a `wave` of the run's batches at a time, and may tell of the rows that it has done.
     fn run<E: From<Error>>(
         &self,
-        integral: &Integral,
+        integral: &Arc<Integral>,
         evaluator: Evaluator,
-        mut add_round: impl FnMut(&mut Rounds, Report) -> std::result::Result<(), E>,
+        wave: usize,
+        mut evaluate: impl FnMut(
+            &[Batch],
+            &dyn Fn(u64) -> Result<()>,
+        ) -> std::result::Result<Vec<Evaluated>, E>,
     ) -> std::result::Result<Estimates, E> {
-        let report =
-            |now| self.observer.as_ref().is_some_and(|observer| observer.0(now).is_break());
-        let mut rounds = Rounds::new(integral, evaluator);
+        let report = |now: Progress, more: u64| {
+            let now = Progress { done: now.done + more, ..now };
+            interrupt::stop_if(
+                self.observer.as_ref().is_some_and(|observer| observer.0(now).is_break()),
+            )
+        };
+        let mut rounds =
+            Rounds::start(integral, evaluator, &mut |batches| evaluate(&batches, &|_| Ok(())))?;
         loop {
-            add_round(&mut rounds, &report)?;
-            if let Some(result) = rounds.end_round()? {
+            let count = rounds.batch_count();
+            for first in (0..count).step_by(wave) {
+                let batches =
+                    Vec::from_iter((first..count).take(wave).map(|number| rounds.batch(number)));
+                let before = rounds.progress();
+                for (batch, evaluated) in
+                    batches.iter().zip(evaluate(&batches, &|more| report(before, more))?)
+                {
+                    rounds.add(batch, evaluated)?;
+                }
+                report(rounds.progress(), 0)?;
+            }
+            if let Some(result) =
+                rounds.end_round(&mut |batches| evaluate(&batches, &|_| Ok(())))?
+            {
                 return Ok(result);
             }
         }

@@ -1,23 +1,28 @@
 //! An integration under way: its sums so far, its next batches, and when it stops.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use super::{
-    batch::{Batch, Evaluator},
-    integral::{Integral, name_output},
-    settings::Tolerance,
+    cut::{Cut, Evaluator},
+    floor::{Floor, HEAD_ROWS},
+    independence,
+    integral::{Integral, PILOT_REPLICATES, name_output},
+    look::{Look, length},
+    pilot::{self, LOOK_POINTS, Learnt},
+    probe::{Evaluate, Probe},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     sink::{
-        estimate::{Estimate, Estimates, Stop},
+        batch::{Batch, Evaluated},
+        estimate::{Estimate, Estimates, Stop, Tuning},
         statistic::Summary,
         sum::Sum,
     },
 };
 
-/// Where doubling starts. With fewer points a tolerance is too often met by luck.
-const FIRST_POINTS: u64 = 1024;
+/// Stopping at the first narrow interval favours one that is narrow by luck, so it must be narrower by this.
+const MARGIN: f64 = 1.25;
 
 /// How far an integration has come, in points over all replicates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,132 +34,200 @@ pub struct Progress {
     pub planned: u64,
 }
 
-/// Its user adds the sums of a round's batches in their order, and then ends the round.
+/// Its user adds what came of a round's batches in their order, and then ends the round.
 #[doc(hidden)]
 pub struct Rounds {
-    integral: Integral,
-    batch_replicates: usize,
-    batch_points: u64,
-    /// This round's points in each replicate.
-    points: Range<u64>,
+    probe: Probe,
+    /// This round's points.
+    cut: Cut,
+    /// How many times less error the pilot found with the round's tilt.
+    gain: f64,
+    scout: Option<Look>,
+    /// Of each output, once the first batch is in.
+    floors: Vec<Floor>,
+    /// Whether a tilted point had a value that is not finite, so that the run must start again.
+    is_spoilt: bool,
     done: u64,
-    /// By replicate and then by output. The first batch tells how many outputs there are.
+    /// By replicate and then by output.
     totals: Vec<Sum>,
 }
 
 impl Rounds {
-    pub fn new(integral: &Integral, evaluator: Evaluator) -> Self {
-        let settings = &integral.settings;
-        let (batch_replicates, batch_points) =
-            evaluator.batch_size(integral.first.dimensions(), settings.replicates);
-        let end = match settings.tolerance {
-            Some(_) => FIRST_POINTS.min(1 << settings.limit().ilog2()),
-            None => settings.limit(),
+    /// Checks the integrand, and runs the pilot.
+    pub fn start<E: From<Error>>(
+        integral: &Arc<Integral>,
+        evaluator: Evaluator,
+        evaluate: Evaluate<E>,
+    ) -> std::result::Result<Self, E> {
+        let (settings, mut probe) = (&integral.settings, Probe::new(integral, evaluator));
+        let first = probe.cut(0..settings.replicates, 0..settings.first_points(), None);
+        let checked = (first.rows() / 128)
+            .min(256)
+            .min(first.most_rows)
+            .min(integral.first.table.end().min(256) as u64);
+        if evaluator.takes_arrays() && checked >= 8 {
+            independence::check(&mut probe, checked, evaluate)?;
+        }
+        let Learnt { tuned, scout } = match settings.pilot_budget().filter(|_| probe.can_tilt()) {
+            Some(budget) => pilot::run(&mut probe, budget, evaluate)?,
+            None => Learnt::default(),
         };
-        let integral = integral.clone();
-        Self {
-            integral,
-            batch_replicates,
-            batch_points,
-            points: 0..end,
+        let gain = tuned.as_ref().map_or(1.0, |tuned| tuned.1);
+        let cut = Cut { tuned: tuned.map(|tuned| Arc::new(tuned.0)), ..first };
+        Ok(Self {
+            probe,
+            cut,
+            gain,
+            scout,
+            floors: Vec::new(),
+            is_spoilt: false,
             done: 0,
             totals: Vec::new(),
-        }
+        })
     }
 
     pub fn batch_count(&self) -> u64 {
-        (self.replicates() / self.batch_replicates) as u64 * self.batches_of_a_replicate()
+        self.cut.count()
     }
 
     /// One of this round's batches. A replicate's are consecutive.
     pub fn batch(&self, number: u64) -> Batch {
-        let each = self.batches_of_a_replicate();
-        let replicate = (number / each) as usize * self.batch_replicates;
-        let start = self.points.start + number % each * self.batch_points;
-        Batch {
-            replicates: replicate..replicate + self.batch_replicates,
-            points: start..start + self.batch_points.min(self.points.end - start),
-        }
+        let batch = self.cut.batch(number);
+        let is_head = number == 0 && batch.points.start == 0;
+        Batch { shown: if is_head { batch.rows().min(HEAD_ROWS) } else { 0 }, ..batch }
     }
 
-    /// `sums` are by replicate and then by output.
-    pub fn add(&mut self, batch: &Batch, sums: &[Sum]) -> Result<()> {
-        let outputs = sums.len() / batch.replicates.len();
-        if self.totals.is_empty() {
-            Integral::check_outputs(outputs)?;
-            self.totals.resize(self.replicates() * outputs, Sum::default());
+    pub fn add(&mut self, batch: &Batch, evaluated: Evaluated) -> Result<()> {
+        let outputs = self.probe.count(batch, &evaluated)?;
+        match evaluated.non_finite {
+            Some(_) if batch.tuned.is_some() => self.is_spoilt = true,
+            Some(place) => return Err(self.probe.integral.not_finite(place, outputs)),
+            None if batch.shown > 0 => {
+                self.floors = Floor::of_head(&self.probe.integral, batch, evaluated.shown)
+            }
+            None => {}
         }
-        if outputs != self.outputs() {
-            return Err(Error::invalid(format!(
-                "the integrand's shape changed between batches, from {} to {outputs} values for \
-                 each point",
-                self.outputs()
-            )));
-        }
+        self.totals.resize(self.replicates() * outputs, Sum::default());
         let totals = &mut self.totals[batch.replicates.start * outputs..];
-        totals.iter_mut().zip(sums).for_each(|(total, &sum)| total.add(sum));
-        self.done += (batch.rows() * batch.replicates.len()) as u64;
+        totals.iter_mut().zip(evaluated.sums).for_each(|(total, sum)| total.add(sum));
+        self.done += batch.rows() as u64;
         Ok(())
     }
 
     pub fn progress(&self) -> Progress {
-        Progress { done: self.done, planned: self.points.end * self.replicates() as u64 }
+        Progress { done: self.done, planned: self.cut.points.end * self.replicates() as u64 }
     }
 
     /// Gives the result, or else starts a round that doubles the points.
-    pub fn end_round(&mut self) -> Result<Option<Estimates>> {
-        let summaries = (0..self.outputs()).map(|output| self.summarise(output));
+    pub fn end_round<E: From<Error>>(
+        &mut self,
+        evaluate: Evaluate<E>,
+    ) -> std::result::Result<Option<Estimates>, E> {
+        let integral = self.probe.integral.clone();
+        let (settings, points) = (&integral.settings, self.cut.points.end);
+        if std::mem::take(&mut self.is_spoilt) {
+            (self.cut.points, self.cut.tuned) = (0..settings.first_points(), None);
+            (self.done, self.totals) = (0, Vec::new());
+            return Ok(None);
+        }
+        if self.cut.points.start == 0 {
+            self.scout_rare_outputs(evaluate)?;
+        }
+        let summaries = (0..self.floors.len()).map(|output| self.summarise(output));
         let summaries = summaries.collect::<Result<Vec<_>>>()?;
-        let (points, replicates) = (self.points.end, self.replicates());
-        let stop = match self.integral.settings.tolerance {
+        let stop = match &settings.tolerance {
             None => Stop::Count,
-            Some(tolerance) if summaries.iter().all(|one| meets(one, tolerance)) => Stop::Tolerance,
-            Some(_) if points > self.integral.settings.limit() / 2 => Stop::Budget,
-            Some(_) => {
-                self.points = points..2 * points;
-                return Ok(None);
+            Some(tolerance) => {
+                let meets = |(output, one): (usize, &Summary)| {
+                    one.is_exact
+                        || MARGIN * one.below.max(one.above) <= tolerance.of(output, one.estimate)
+                };
+                if summaries.iter().enumerate().all(meets) {
+                    Stop::Tolerance
+                } else if points > settings.limit() / 2 {
+                    Stop::Budget
+                } else {
+                    self.cut.points = points..2 * points;
+                    return Ok(None);
+                }
             }
         };
+        Ok(Some(self.result(&summaries, stop)))
+    }
+
+    /// An output that hardly varied in the run's first rows may still do so further out.
+    fn scout_rare_outputs<E: From<Error>>(
+        &mut self,
+        evaluate: Evaluate<E>,
+    ) -> std::result::Result<(), E> {
+        if self.floors.iter().all(|floor| floor.usual.is_none()) {
+            return Ok(());
+        }
+        if self.scout.is_none()
+            && self.probe.can_tilt()
+            && self.done >= 2 * LOOK_POINTS * PILOT_REPLICATES as u64
+        {
+            self.scout = pilot::far_look(&mut self.probe, LOOK_POINTS, evaluate)?;
+        }
+        let Some(look) = &self.scout else { return Ok(()) };
+        let tilt = self.cut.tuned.as_ref().map(|tuned| &tuned.tilt);
+        let normals = tilt.map(|_| look.normals(&self.probe.integral, self.probe.tunable()));
+        for (output, floor) in self.floors.iter_mut().enumerate() {
+            floor.scout(look, output, tilt.zip(normals.as_deref()));
+        }
+        Ok(())
+    }
+
+    fn result(&self, summaries: &[Summary], stop: Stop) -> Estimates {
+        let (points, replicates, evaluations) =
+            (self.cut.points.end, self.replicates(), self.probe.evaluations);
+        let tuning = self.cut.tuned.as_ref().map(|tuned| {
+            let turns = &tuned.tilt.turns;
+            Tuning {
+                dimensions: turns.len(),
+                shift: length(&Vec::from_iter(turns.iter().map(|turn| turn.mean))),
+                stretch: turns.iter().fold(1.0, |most, turn| turn.scale.max(most)),
+                is_turned: tuned.tilt.is_turned(),
+                gain: self.gain,
+            }
+        });
         let estimate = |&Summary { estimate, standard_error, below, above, .. }: &Summary| {
             let interval = (estimate - below, estimate + above);
-            Estimate { estimate, standard_error, interval, points, replicates, stop }
+            Estimate {
+                estimate,
+                standard_error,
+                interval,
+                points,
+                replicates,
+                stop,
+                evaluations,
+                tuning,
+            }
         };
         let means = |r: usize| summaries.iter().map(|one| one.replicate_means[r]).collect();
-        Ok(Some(Estimates {
+        Estimates {
             outputs: summaries.iter().map(estimate).collect(),
             replicate_means: (0..replicates).map(means).collect(),
-        }))
+        }
     }
 
-    pub(super) fn replicates(&self) -> usize {
-        self.integral.settings.replicates
-    }
-
-    pub(super) fn batches_of_a_replicate(&self) -> u64 {
-        (self.points.end - self.points.start).div_ceil(self.batch_points)
-    }
-
-    fn outputs(&self) -> usize {
-        self.totals.len() / self.replicates()
+    fn replicates(&self) -> usize {
+        self.cut.replicates.len()
     }
 
     fn summarise(&self, output: usize) -> Result<Summary> {
-        let totals = Vec::from_iter(self.totals[output..].iter().step_by(self.outputs()).copied());
-        self.integral
+        let (integral, outputs) = (&self.probe.integral, self.floors.len());
+        let totals = Vec::from_iter(self.totals[output..].iter().step_by(outputs).copied());
+        let floor = self.floors[output].reach(self.done, integral.settings.confidence);
+        integral
             .statistic
-            .summarise(&totals, self.points.end, self.integral.epsilon)
+            .summarise(&totals, self.cut.points.end, integral.epsilon, floor)
             .ok_or_else(|| {
-                let value = name_output(output, self.outputs());
+                let value = name_output(output, outputs);
                 Error::new(
                     ErrorKind::NonFinite,
                     format!("the sum of {value} overflows; scale it down"),
                 )
             })
     }
-}
-
-/// A standard error of 0 does not count, as replicates that all miss a rare event have that too.
-fn meets(summary: &Summary, Tolerance { absolute, relative }: Tolerance) -> bool {
-    let longer_side = summary.below.max(summary.above);
-    summary.standard_error > 0.0 && longer_side <= absolute.max(relative * summary.estimate.abs())
 }

@@ -1,7 +1,8 @@
 //! A map as a GPU takes it. kernels/map/map.h has the other side.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
+    fmt,
     hash::{Hash, Hasher},
 };
 
@@ -15,10 +16,6 @@ macro_rules! kernel_file {
 }
 pub(crate) use kernel_file;
 
-/// What the maps' own files include.
-const SHARED_FILES: [&str; 3] =
-    [kernel_file!("map/tail.h"), kernel_file!("map/value.h"), kernel_file!("map/list.h")];
-
 pub struct DeviceMap<'a> {
     pub function: &'static DeviceFunction,
     /// These reach the kernel as arguments, so new ones need no compilation.
@@ -27,7 +24,6 @@ pub struct DeviceMap<'a> {
 }
 
 /// A struct with a `map` function, which a kernel is specialised on.
-#[derive(Debug)]
 pub struct DeviceFunction {
     /// The struct's name, which no other has.
     pub name: &'static str,
@@ -51,7 +47,7 @@ pub enum Cost {
 }
 
 /// The different functions of a list of maps, in the order of their names.
-#[derive(Clone, Copy, Debug, Default, Eq)]
+#[derive(Clone, Copy, Default, Eq)]
 pub struct Kinds([Option<&'static DeviceFunction>; Self::ROOM]);
 
 impl Kinds {
@@ -65,31 +61,15 @@ impl Kinds {
         Self(std::array::from_fn(|_| functions.next()))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &'static DeviceFunction> {
-        self.0.iter().map_while(|&function| function)
-    }
-
-    /// What C++ calls `function`, which takes these as its arguments if there are any.
-    pub fn name_with(&self, function: &DeviceFunction) -> String {
-        let listed = Vec::from_iter(self.iter().map(|kind| kind.name)).join(", ");
-        if listed.is_empty() {
-            function.name.into()
-        } else {
-            format!("{}<{listed}>", function.name)
-        }
-    }
-
-    /// The files of these and of `function`, each once, after those that they include.
-    pub fn sources_with(&self, function: &'static DeviceFunction) -> Vec<&'static str> {
-        let own = BTreeSet::from_iter(self.iter().chain([function]).map(|kind| kind.source));
-        SHARED_FILES.into_iter().chain(own).collect()
+    pub fn iter(self) -> impl Iterator<Item = &'static DeviceFunction> {
+        self.0.into_iter().map_while(|function| function)
     }
 }
 
 // Every launch compares these, and most have none. The derived code would visit all the empty room.
 impl PartialEq for Kinds {
     fn eq(&self, other: &Self) -> bool {
-        self.iter().eq(other.iter())
+        self.0.iter().map_while(Option::as_ref).eq(other.0.iter().map_while(Option::as_ref))
     }
 }
 
@@ -129,5 +109,17 @@ impl Eq for DeviceFunction {}
 impl Hash for DeviceFunction {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);
+    }
+}
+
+impl fmt::Debug for DeviceFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
     }
 }

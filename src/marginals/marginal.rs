@@ -104,6 +104,11 @@ impl Marginal {
         }
     }
 
+    pub fn is_normal(&self) -> bool {
+        let names = [distribution::NORMAL.name, distribution::LOG_NORMAL.name];
+        matches!(self.form, Form::Named { name, .. } if names.contains(&name))
+    }
+
     pub fn is_raw(&self) -> bool {
         matches!(self.form, Form::Named { name, .. } if name == distribution::RAW.name)
     }

@@ -129,7 +129,10 @@ impl Compiler {
     fn options(&self, source: &Source) -> Vec<String> {
         // Values have the same bits everywhere only if no multiply is fused with an add unasked.
         let (mut options, target) = match self.vendor {
-            Vendor::Cuda => (vec!["--std=c++17", "--fmad=false"], "--gpu-architecture"),
+            // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
+            Vendor::Cuda => {
+                (vec!["--std=c++17", "--fmad=false", "-default-device"], "--gpu-architecture")
+            }
             Vendor::Hip => (vec!["-std=c++17", "-O3", "-ffp-contract=off"], "--offload-arch"),
         };
         // This leaves out textures and CUDA's runtime, which take time to declare, and which only a

@@ -22,7 +22,7 @@ pub struct Estimate {
     /// half-width over the normal quantile.
     pub standard_error: f64,
     /// The lower and upper end of Student's t interval or, for a median, two order statistics. It
-    /// is never narrower than rounding allows.
+    /// is wider where the replicates are skewed, or where a step or a rare event could have been missed.
     pub interval: (f64, f64),
     /// The points used in each replicate.
     pub points: u64,
@@ -30,13 +30,33 @@ pub struct Estimate {
     pub replicates: usize,
     /// Why it ended.
     pub stop: Stop,
+    /// How often the integrand was evaluated in all, with the pilot and the checks.
+    pub evaluations: u64,
+    /// The change of variables, if the pilot found one that clearly won.
+    pub tuning: Option<Tuning>,
+}
+
+/// What a pilot learnt. It changes the standard normals from which the coordinates are made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// It changes none but the first so many.
+    pub dimensions: usize,
+    /// How far it moves their mean.
+    pub shift: f64,
+    /// The largest factor by which it widens them.
+    pub stretch: f64,
+    /// Whether it turns the first one onto the direction that matters most.
+    pub is_turned: bool,
+    /// How many times less error it had than plain points, in the pilot's short runs.
+    pub gain: f64,
 }
 
 /// The result for an integrand with any number of outputs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimates {
-    /// One for each output. All have the same points, replicates and stop.
+    /// One for each output. All have the same points, replicates, stop, evaluations and tuning.
     pub outputs: Vec<Estimate>,
     /// `replicate_means[r][k]` is output `k`'s mean in replicate `r`. Replicates are independent, so
     /// the spread of a ratio or a difference over them gives its error bar.

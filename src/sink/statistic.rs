@@ -28,6 +28,8 @@ pub struct Summary {
     /// How far the interval reaches on each side.
     pub below: f64,
     pub above: f64,
+    /// Whether only rounding gives the interval its width.
+    pub is_exact: bool,
     pub replicate_means: Vec<f64>,
 }
 
@@ -45,8 +47,14 @@ impl Statistic {
     }
 
     /// `totals` has each replicate's sum over `points`, and `epsilon` is that of the coordinates'
-    /// type. Sums that overflow have no summary.
-    pub fn summarise(self, totals: &[Sum], points: u64, epsilon: f64) -> Option<Summary> {
+    /// type. The interval reaches at least `floor` each way. Sums that overflow have no summary.
+    pub fn summarise(
+        self,
+        totals: &[Sum],
+        points: u64,
+        epsilon: f64,
+        floor: f64,
+    ) -> Option<Summary> {
         let points = points as f64;
         let count = totals.len() as f64;
         // The second pass corrects the first one's rounding, so a constant comes back exactly.
@@ -60,8 +68,12 @@ impl Statistic {
             totals.iter().map(|sum| sum.mean_from(centre, points)).collect();
         let (offset, standard_error, below, above) = match self {
             Self::Mean { quantile } => {
-                let (mean, error) = mean_and_error(&offsets);
-                (mean, error, quantile * error, quantile * error)
+                let (mean, error, skew) = moments(&offsets);
+                // Skewed replicates understate the side that they lean to. This is Johnson's term for it,
+                // and half as much again, as their skew is understated too.
+                let lean = skew * (2.0 * quantile * quantile + 1.0) / (4.0 * count.sqrt());
+                let side = |lean: f64| (quantile + lean.clamp(0.0, 1.5 * quantile)) * error;
+                (mean, error, side(-lean), side(lean))
             }
             Self::Median { trimmed, quantile } => {
                 offsets.sort_by(f64::total_cmp);
@@ -82,18 +94,25 @@ impl Statistic {
         (estimate.is_finite() && magnitude.is_finite()).then(|| Summary {
             estimate,
             standard_error,
-            below: below.max(rounding),
-            above: above.max(rounding),
+            below: below.max(floor).max(rounding),
+            above: above.max(floor).max(rounding),
+            is_exact: below.max(above).max(floor) <= rounding,
             replicate_means,
         })
     }
 }
 
-fn mean_and_error(values: &[f64]) -> (f64, f64) {
+/// The mean, its standard error, and the values' skewness.
+fn moments(values: &[f64]) -> (f64, f64, f64) {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     // Scaled, so that the squares neither overflow nor vanish.
     let scale = values.iter().map(|x| (x - mean).abs()).fold(f64::MIN_POSITIVE, f64::max);
-    let squares: f64 = values.iter().map(|x| (x - mean) / scale).map(|x| x * x).sum();
-    (mean, scale * (squares / (count - 1.0) / count).sqrt())
+    let deviations = values.iter().map(|x| (x - mean) / scale);
+    let variance = deviations.clone().map(|x| x * x).sum::<f64>() / (count - 1.0);
+    let third =
+        deviations.map(|x| x * x * x).sum::<f64>() * count / ((count - 1.0) * (count - 2.0));
+    let skew =
+        if count > 2.0 && variance > 0.0 { third / (variance * variance.sqrt()) } else { 0.0 };
+    (mean, scale * (variance / count).sqrt(), skew)
 }

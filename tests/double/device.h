@@ -52,6 +52,22 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     return result;
 }
 
+// PTX's mma.m16n8k8 in f64, with the fragments that its manual gives each thread of a warp.
+inline void multiply_16x8x8(double a0, double a1, double a2, double a3, double b0, double b1,
+                            double& c0, double& c1, double& c2, double& c3) {
+    static double as[32][16][8], bs[32][8][8];
+    auto &a = as[threadIdx.x / 32];
+    auto &b = bs[threadIdx.x / 32];
+    const unsigned group = threadIdx.x % 32 / 4, member = threadIdx.x % 4;
+    a[group][member] = a0, a[group + 8][member] = a1, a[group][member + 4] = a2, a[group + 8][member + 4] = a3;
+    b[member][group] = b0, b[member + 4][group] = b1;
+    __syncthreads();
+    double* const sums[] = {&c0, &c1, &c2, &c3};
+    for (int i = 0; i < 4; i++)
+        for (int k = 0; k < 8; k++) *sums[i] = fma(a[group + i / 2 * 8][k], b[k][2 * member + i % 2], *sums[i]);
+    __syncthreads();
+}
+
 // The driver copies a kernel's argument when it is queued, and calls it through this.
 template <class Job> unsigned argument_size(void (*)(Job)) { return sizeof(Job); }
 template <class Job> void call(void (*kernel)(Job), const void* argument) {

@@ -78,7 +78,7 @@ pub fn any_distribution_equals_the_hosts(Backend { device, .. }: &Backend) {
 }
 
 /// A form for each device function that a list may hold.
-const FORMS: [&str; 11] = [
+pub const FORMS: [&str; 11] = [
     "uniform",
     "uniform(-3, 2)",
     "uniform-open(1, 2)",
@@ -144,7 +144,7 @@ pub fn correlated_normals_equal_the_hosts(Backend { device, .. }: &Backend) {
     check::<f64>(device, &normal, (10, Width::Bits32), Method::Mean, 2);
 }
 
-fn covariance(size: i32) -> Vec<Vec<f64>> {
+pub fn covariance(size: i32) -> Vec<Vec<f64>> {
     (0..size).map(|f| (0..size).map(|g| 0.6f64.powi((f - g).abs())).collect()).collect()
 }
 

@@ -3,6 +3,7 @@
 mod case;
 mod fused;
 pub mod guest;
+mod joints;
 mod known_answers;
 mod marginals;
 mod paths;
@@ -12,6 +13,7 @@ mod replays;
 mod replicates;
 mod sampler;
 mod source;
+mod streamed;
 
 use std::sync::RwLock;
 
@@ -70,6 +72,9 @@ const EVERYWHERE: &[Test] = tests![
     paths::far_offsets,
     paths::multivariate_normals,
     paths::large_host_fills,
+    joints::large_products,
+    joints::copulas,
+    joints::a_list_has_each_draws_own_bits,
     replicates::every_scramble_and_shape,
     replicates::every_kind_of_draw,
     replicates::of_a_digital_net,
@@ -94,6 +99,10 @@ const ON_GPUS: &[Test] = tests![
     fused::correlated_normals_equal_the_hosts,
     fused::a_non_finite_value_names_its_output,
     fused::limits_are_named,
+    streamed::every_construction_equals_the_hosts,
+    streamed::other_coordinates_have_steps_too,
+    streamed::a_tuned_integral_equals_the_hosts,
+    streamed::tilted_points_have_the_hosts_bits,
     source::compile_error_has_the_users_line,
     source::cursor_draws_the_generators_values,
     source::released_header_reads_todays_view,

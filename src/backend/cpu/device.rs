@@ -4,7 +4,7 @@ use std::{num::NonZero, sync::Arc};
 
 use super::{
     cores::{Cpu, VALUES_PER_THREAD},
-    fill, paths,
+    fill, tiles,
 };
 use crate::{
     backend::interface::{Backend, Job, LoadedTable},
@@ -76,8 +76,8 @@ impl CpuSequence {
 }
 
 fn fill_one(cpu: Cpu, table: &Table, job: Job, out: &mut [u8]) -> Result<()> {
-    match job.combine {
-        None => fill::fill(cpu, table, job, out),
-        Some(plan) => paths::fill(cpu, table, plan, job, out),
+    match job.joints {
+        [] => fill::fill(cpu, table, job, out),
+        _ => tiles::fill(cpu, table, job, None, out),
     }
 }

@@ -6,5 +6,5 @@ pub mod cores;
 mod device;
 mod fill;
 mod mapper;
-mod paths;
+pub mod tiles;
 mod walk;

@@ -5,7 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{map::list::Record, runtime::api::Address, sink::sum::Sum, words::view::DeviceView};
+use crate::{
+    combine::tilt::Turn, map::list::Record, runtime::api::Address, sink::sum::Sum,
+    words::view::DeviceView,
+};
 
 /// `Numbers` in kernels/words/sequence.h.
 #[derive(Clone, Copy, Default)]
@@ -60,8 +63,8 @@ pub struct PositionJob {
     pub mark: u32,
 }
 
-/// See kernels/sink/staged.h.
-#[derive(Clone, Copy, Default)]
+/// See kernels/map/of_normal.h.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct LookupSource {
     pub table: Address,
@@ -70,7 +73,7 @@ pub struct LookupSource {
 }
 
 /// Likewise.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct MapSource {
     pub parameters: [u64; 4],
@@ -95,50 +98,75 @@ pub struct FillJob {
     pub index_bits: u32,
 }
 
-/// `Plan` in kernels/combine/paths.h, and in kernels/sink/path_rows.cu.
-#[derive(Clone, Copy)]
+/// `Plan` in kernels/combine/plan.h, and in kernels/sink/path_rows.cu.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct PlanView {
-    pub arrays: [Address; 5],
+    pub arrays: [Address; 6],
     pub counts: [u32; 4],
+}
+
+/// See kernels/combine/plan.h.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct JointSource {
+    pub plan: PlanView,
+    pub then: MapSource,
 }
 
 /// `Job` in kernels/sink/paths.cu and path_rows.cu.
 #[repr(C)]
 pub struct PathJob {
     pub source: SequenceSource,
-    pub plan: PlanView,
+    pub joint: JointSource,
     pub out: Address,
     pub offset: u64,
     pub points: u64,
     pub first_block: u64,
     pub tiles_per_block: u64,
+    pub first_dimension: u32,
+    pub dimensions: u32,
 }
 
-/// See kernels/sink/path_point.h.
+/// See kernels/combine/tilt.h.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct PathSource {
-    pub plan: PlanView,
-    pub spill: Address,
+pub struct TiltSource {
+    pub turns: Address,
+    pub slot_turns: Address,
+    pub centres: Address,
+    pub log_weight: f64,
+    pub dimensions: u64,
+    pub map: MapSource,
 }
 
-/// `Job` in kernels/sink/integrate.cu.
+/// `Job` in kernels/sink/tile.h.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct IntegrateJob<C> {
+pub struct IntegrateJob {
     pub source: SequenceSource,
+    pub slot_dimensions: Address,
     pub rows: Address,
+    pub map: MapSource,
+    pub joints: Address,
+    pub tilt: TiltSource,
+    pub scratch: Address,
     pub parameters: Address,
     pub partials: Address,
+    pub shown: Address,
+    pub out: Address,
     pub first: u64,
     pub first_block: u64,
+    pub first_replicate: u32,
     pub points: u32,
     pub tiles: u32,
     pub tiles_per_block: u32,
     pub blocks: u32,
-    pub coordinates: C,
+    pub shown_rows: u32,
+    pub is_point_major: u32,
 }
 
-/// See kernels/sink/integrate.cu.
+/// See kernels/sink/tile.h.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Partial {
@@ -196,25 +224,16 @@ pub fn fill_layouts() -> String {
 }
 
 pub fn path_layouts() -> String {
-    let job =
-        twin!("Job", PathJob: source, plan, out, offset, points, first_block, tiles_per_block);
-    [job, sequence_layouts(), plan_layout()].concat()
+    let job = twin!("Job", PathJob: source, out, offset, points, first_block, tiles_per_block, first_dimension, dimensions);
+    [job, sequence_layouts(), plan_layout(), map_layouts()].concat()
 }
 
-/// `C` is what the kernel's coordinates come from.
-fn integrate_layouts<C>() -> String {
-    let job = twin!("Job", IntegrateJob<C>: source, rows, parameters, partials, first, first_block, points, tiles, tiles_per_block, blocks, coordinates);
+pub fn integrate_layouts() -> String {
+    let job = twin!("Job", IntegrateJob: source, slot_dimensions, rows, map, joints, tilt, scratch, parameters, partials, shown, out, first, first_block, first_replicate, points, tiles, tiles_per_block, blocks, shown_rows, is_point_major);
     let sums =
         twin!("Partial", Partial: sum, first_non_finite) + &twin!("Sum", Sum: high, low, magnitude);
-    [job, sums, sequence_layouts()].concat()
-}
-
-pub fn mapped_integral_layouts() -> String {
-    integrate_layouts::<MapSource>() + &map_layouts()
-}
-
-pub fn path_integral_layouts() -> String {
-    integrate_layouts::<PathSource>()
-        + &plan_layout()
-        + &twin!("CoordinateSource", PathSource: plan, spill)
+    let tilt = twin!("TiltSource", TiltSource: turns, slot_turns, centres, log_weight, dimensions, map)
+        + &twin!("Turn", Turn: scale, mirror, mean, pull, square, linear, constant);
+    let joint = twin!("JointSource", JointSource: plan, then);
+    [job, sums, tilt, joint, sequence_layouts(), map_layouts(), plan_layout()].concat()
 }

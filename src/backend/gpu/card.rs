@@ -13,6 +13,7 @@ use arc_swap::ArcSwapOption;
 use super::{
     device_plan::{DevicePlan, PlanArrays},
     fill_kernel::FillKernel,
+    hardware::Hardware,
     source::Kernel,
     staged::COPY_BYTES,
 };
@@ -36,6 +37,7 @@ use crate::{
 
 pub struct Card {
     pub session: Session,
+    pub hardware: Hardware,
     /// Tables know their copies by this. A context that has been reset gets a new one.
     number: u64,
     nodes: OnceLock<Arc<Allocation>>,
@@ -77,8 +79,10 @@ impl Card {
             }
             cards.swap_remove(index);
         }
+        let session = Session::open(driver, context)?;
         let card = Self {
-            session: Session::open(driver, context)?,
+            hardware: Hardware::new(driver.vendor, &session.architecture),
+            session,
             nodes: OnceLock::new(),
             functions: Mutex::default(),
             number: COUNT.fetch_add(1, Relaxed),
@@ -133,15 +137,17 @@ impl Card {
         })
     }
 
-    /// Likewise, for a plan as the kernel `function` reads it.
+    /// Likewise, for a plan as the kernel `function` reads it from that dimension on.
     pub fn upload_plan(
         &self,
         plan: &Plan,
         function: Handle,
+        first_dimension: usize,
         lay_out: impl FnOnce() -> PlanArrays,
     ) -> Result<DevicePlan> {
-        plan.copies
-            .get_or_make((self.number, function), || DevicePlan::new(&self.session, lay_out()))
+        plan.copies.get_or_make((self.number, function, first_dimension), || {
+            DevicePlan::new(&self.session, lay_out())
+        })
     }
 
     /// Likewise, for a sequence's table.

@@ -11,7 +11,8 @@ use super::{
     paths::Paths,
 };
 use crate::{
-    backend::interface::{Backend, Fused, Integrand, Job, LoadedTable, Stages},
+    backend::interface::{Backend, Fused, Fusion, Integrand, Job, LoadedTable},
+    combine::joint,
     error::{Error, Result},
     recipe::{definition::Recipe, replicates::Replicates, scramble::Scramble},
     runtime::api::{Address, Stream},
@@ -74,14 +75,21 @@ impl GpuSequence {
     ) -> Result<()> {
         let _current = self.table.card.session.enter()?;
         let table = self.table_for(job.replicates)?;
-        let Some(plan) = job.combine else {
+        if job.joints.is_empty() {
             let fill = Fill::prepare(table, job)?;
             // SAFETY: the caller vouches for each launch.
             return work(&|job, out, stream| unsafe { fill.launch(job, out, stream) });
-        };
-        let paths = Paths::prepare(table, plan, job)?;
+        }
+        // Single inputs among joints are filled first, with whole points that the joints then write over.
+        let has_singles = joint::singles(job.joints, table.host.dimensions).next().is_some();
+        let fill = has_singles.then(|| Fill::prepare(table, job)).transpose()?;
+        let joints = job.joints.iter().map(|joint| Paths::prepare(table, joint, job));
+        let joints = joints.collect::<Result<Vec<_>>>()?;
         // SAFETY: the caller vouches for each launch.
-        work(&|job, out, stream| unsafe { paths.launch(job, out, stream) })
+        work(&|job, out, stream| unsafe {
+            fill.iter().try_for_each(|fill| fill.launch(job, out, stream))?;
+            joints.iter().try_for_each(|paths| paths.launch(job, out, stream))
+        })
     }
 }
 
@@ -106,15 +114,10 @@ impl LoadedTable for GpuSequence {
         unsafe { self.with_kernel(job, |launch| launch(job, out, stream)) }
     }
 
-    unsafe fn fuse(
-        &self,
-        integrand: Integrand,
-        stages: &Stages,
-        replicates: Replicates,
-    ) -> Result<Box<dyn Fused>> {
-        let table = self.table_for(Some(replicates))?;
+    unsafe fn fuse(&self, integrand: Option<Integrand>, fusion: Fusion) -> Result<Box<dyn Fused>> {
+        let table = self.table_for(Some(fusion.replicates))?;
         // SAFETY: the caller vouches for the source.
-        Ok(Box::new(unsafe { FusedKernel::new(table, integrand, stages, replicates)? }))
+        Ok(Box::new(unsafe { FusedKernel::new(table, integrand, fusion)? }))
     }
 
     fn lend_view(&self) -> Result<DeviceView> {

@@ -11,14 +11,12 @@ use crate::{
     runtime::{memory::Allocation, session::Session},
 };
 
-/// The shared memory that every card gives a block, less some for padding between arrays.
-pub const SHARED_BYTES: usize = (48 << 10) - 256;
-/// What kernels/combine/staged_nodes.h takes of it.
+/// The shared memory that kernels/combine/staged_nodes.h takes.
 pub const STAGED_NODE_BYTES: usize = (NODES_F32 + 1) * 8;
 
 /// The arrays and counts of a kernel's struct for its plan, in their order there.
 pub struct PlanArrays {
-    pub arrays: [Vec<u32>; 5],
+    pub arrays: [Vec<u32>; 6],
     pub counts: [u32; 4],
 }
 

@@ -42,7 +42,7 @@ impl Download<'_> {
     fn fill_in_pieces(&self, job: Job, out: &mut [u8]) -> Result<()> {
         let (request, size) = (job.request, job.format.dtype.size());
         // A path is made whole, so a dimension-major piece of paths is a part of every row.
-        let is_in_rows = job.combine.is_some() && request.layout == Layout::DimensionMajor;
+        let is_in_rows = !job.joints.is_empty() && request.layout == Layout::DimensionMajor;
         let (rows, cut) = match is_in_rows {
             true => (request.dimensions.len(), Layout::PointMajor),
             false => (1, request.layout),

@@ -33,7 +33,8 @@ impl<'a> Fill<'a> {
         let layout =
             if table.host.dimensions == 1 { Layout::DimensionMajor } else { job.request.layout };
         let kernel = FillKernel::new(layout, job.format, &map, table.host.owen);
-        let kernel = list.map_or(kernel, |list| kernel.listing(list.kinds));
+        let kernel =
+            list.map_or(kernel, |list| kernel.listing(list.kinds)).fitted(table.card.hardware);
         let kernel = if suits_short_runs(job) { kernel.in_short_runs() } else { kernel };
         let function = table.card.fill_function(kernel, job.replicated_scramble())?;
         Ok(Self {

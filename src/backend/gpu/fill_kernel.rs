@@ -1,6 +1,6 @@
 //! What a fill kernel is specialised on. Everything else is an argument.
 
-use super::staged::Staging;
+use super::{device_map::MapCode, hardware::Hardware, staged::Staging};
 use crate::{
     map::{
         device_map::{Cost, DeviceFunction, DeviceMap, Kinds, Lookup},
@@ -26,6 +26,8 @@ pub struct FillKernel {
     pub staging: Staging,
     /// Whether it is kernels/sink/short_runs.cu.
     pub has_short_runs: bool,
+    /// Whether its bands must leave shared memory for a second block.
+    pub is_lean: bool,
 }
 
 impl FillKernel {
@@ -45,7 +47,23 @@ impl FillKernel {
         let staging = map.lookup.filter(gains).map(|lookup| Staging::new(lookup, room));
         let staging = Staging { is_padded: are_pieces && size == 8, ..staging.unwrap_or_default() };
         let (function, listed) = (map.function, Kinds::default());
-        Self { layout, format, function, listed, owen, staging, has_short_runs: false }
+        Self {
+            layout,
+            format,
+            function,
+            listed,
+            owen,
+            staging,
+            has_short_runs: false,
+            is_lean: false,
+        }
+    }
+
+    pub fn fitted(self, hardware: Hardware) -> Self {
+        match hardware.is_short_of_shared_memory && self.layout == Layout::PointMajor {
+            true => Self { is_lean: true, staging: Staging::default(), ..self },
+            false => self,
+        }
     }
 
     /// This kernel for many small parts.
@@ -59,10 +77,6 @@ impl FillKernel {
         Self { listed, staging, ..self }
     }
 
-    pub fn is_list(&self) -> bool {
-        self.listed != Kinds::default()
-    }
-
     /// Whether its warps need kernels/sink/regroup.h. Smaller values leave no shared memory for that.
     pub fn is_regrouped(&self) -> bool {
         let has_many_maps = self.listed.iter().nth(1).is_some();
@@ -73,14 +87,8 @@ impl FillKernel {
         self.listed.iter().map(|function| function.cost).fold(self.function.cost, Cost::max)
     }
 
-    /// The struct that maps words, as C++ names it.
-    pub fn map_name(&self) -> String {
-        self.listed.name_with(self.function)
-    }
-
-    /// The files of its functions, each once.
-    pub fn map_sources(&self) -> Vec<&'static str> {
-        self.listed.sources_with(self.function)
+    pub fn code(&self) -> MapCode {
+        MapCode { function: self.function, listed: self.listed }
     }
 
     pub fn value_bytes(&self) -> usize {

@@ -1,78 +1,122 @@
 //! Sums an integrand, given as source, in one kernel that stores no point.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::{Arc, Mutex};
 
 use super::{
-    arguments::{IntegrateJob, MapSource, Partial, PathSource, PlanView, SequenceSource},
+    arguments::{IntegrateJob, JointSource, Partial, TiltSource},
     card::Card,
-    device_map::UploadedMap,
+    device_map::{MapCode, UploadedMap},
+    device_plan::reals,
     device_table::DeviceTable,
-    integrate_kernel::{IntegrateKernel, Tile},
+    integrate_kernel::{Code, IntegrateKernel, Walked},
     source::Kernel,
 };
 use crate::{
-    backend::interface::{Fused, Integrand, Stages},
+    backend::interface::{Fused, Fusion, Integrand, Stored},
+    combine::joint::Joint,
     constants::VECTOR_ROW,
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
+    lock::lock,
+    map::{format::Format, interface::SharedMap},
     recipe::{replicates::Replicates, scramble::Scramble},
     runtime::{
-        api::{Address, Handle},
+        api::{Handle, Stream},
         memory::Allocation,
         session::{Grid, Launch, STAGING_BYTES},
     },
-    sink::sum::{NonFinite, Sum},
+    sink::{
+        batch::{Batch, Evaluated, Tuned},
+        request::Layout,
+        sum::Sum,
+    },
 };
 
-/// The dimensions whose rows one block writes, as in kernels/sink/rows.h.
-const ROW_DIMENSIONS: usize = 16;
+/// The slots whose rows one block writes, as in kernels/sink/rows.h.
+const ROW_SLOTS: usize = 16;
 /// Under `lms` each replicate has its own vectors, at up to 2.6 KB a dimension.
 const MAX_LMS_DIMENSIONS: usize = 1 << 16;
 /// Enough that the last blocks to finish leave little of the card idle.
-const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
-/// Paths that are too long for shared memory take this much global memory, if the replicates allow.
-const SPILL_BYTES: usize = 512 << 20;
-
-enum Coordinates {
-    Mapped(MapSource),
-    /// Each block spills `spill_bytes`, which may be 0.
-    Paths {
-        plan: PlanView,
-        spill_bytes: usize,
-    },
-}
+const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
+/// What does not fit in shared memory takes this much global memory, if the replicates allow.
+const SCRATCH_BYTES: usize = 512 << 20;
 
 pub struct FusedKernel {
     card: Arc<Card>,
     kernel: IntegrateKernel,
+    scramble: Scramble,
+    format: Format,
+    /// With the plain kernel, and all that does not depend on a batch.
+    plain: Variant,
+    /// Each slot's dimension.
+    order: Vec<u32>,
+    tunable: usize,
+    far_map: Box<dyn Fn() -> Result<SharedMap> + Send + Sync>,
+    /// The last that was asked for. Its kernel is compiled only when a pilot first tries a tilt.
+    tilted: Mutex<Option<(Arc<Tuned>, Variant)>>,
+}
+
+#[derive(Clone)]
+struct Variant {
     function: Handle,
-    source: SequenceSource,
-    /// What kernels/sink/rows.h keeps of each replicate.
-    rows: Address,
-    coordinates: Coordinates,
-    parameters: Address,
-    /// The memory behind those addresses.
+    job: IntegrateJob,
+    /// The memory behind the job's addresses.
     tables: Vec<Arc<Allocation>>,
 }
 
 impl Fused for FusedKernel {
-    fn sum(&self, points: Range<u64>) -> Result<std::result::Result<Vec<Sum>, NonFinite>> {
-        let outputs = self.outputs();
-        let partials = self.partials(&points)?;
-        let mut sums = vec![Sum::default(); self.replicates() * outputs];
-        let blocks = partials.chunks_exact(partials.len() / self.replicates());
-        for (replicate, (partials, sums)) in blocks.zip(sums.chunks_exact_mut(outputs)).enumerate()
+    fn sum(&self, batch: &Batch) -> Result<Evaluated> {
+        let (session, outputs) = (&self.card.session, self.kernel.outputs());
+        let mut variant = self.variant(batch)?;
+        let count = variant.job.blocks as usize * batch.replicates.len() * outputs;
+        let partial_words = count * size_of::<Partial>() / size_of::<f64>();
+        let mut words = vec![0.0; partial_words + batch.shown * outputs];
+        session.with_staging(|staging| {
+            (variant.job.partials, variant.job.shown) =
+                (staging, staging + 8 * partial_words as u64);
+            // SAFETY: the sums and the shown rows each fit half of the staging buffer, and the caller of
+            // `new` vouched for the integrand.
+            unsafe {
+                self.launch(
+                    &variant,
+                    variant.job.blocks as usize * batch.replicates.len(),
+                    session.stream,
+                )?;
+                session.download(staging, bytemuck::cast_slice_mut(&mut words))
+            }
+        })?;
+        // The launch has run, so its hold on the scratch memory can end.
+        drop(variant);
+        session.release_finished()?;
+
+        let (partials, shown) = words.split_at(partial_words);
+        let mut evaluated = Evaluated { shown: shown.into(), ..Evaluated::default() };
+        let partials: &[Partial] = bytemuck::cast_slice(partials);
+        for (number, partials) in partials.chunks_exact(count / batch.replicates.len()).enumerate()
         {
             let place = partials.iter().map(|partial| partial.first_non_finite).min();
             if let Some(place) = place.filter(|&place| place != u64::MAX) {
-                let index = points.start + place / outputs as u64;
-                let output = (place % outputs as u64) as usize;
-                return Ok(Err(NonFinite { replicate, index, output }));
+                evaluated.non_finite.get_or_insert(
+                    batch.place(number * batch.length() * outputs + place as usize, outputs),
+                );
             }
+            let mut sums = vec![Sum::default(); outputs];
             for block in partials.chunks_exact(outputs) {
                 sums.iter_mut().zip(block).for_each(|(sum, partial)| sum.add(partial.sum));
             }
+            evaluated.sums.extend(sums);
         }
-        Ok(Ok(sums))
+        Ok(evaluated)
+    }
+
+    unsafe fn store(&self, batch: &Batch, out: Stored) -> Result<()> {
+        let mut variant = self.variant(batch)?;
+        (variant.job.out, variant.job.shown) = (out.coordinates, out.weights);
+        variant.job.is_point_major = (out.layout == Layout::PointMajor).into();
+        let _current = self.card.session.enter()?;
+        // SAFETY: the caller vouches for the memory.
+        unsafe {
+            self.launch(&variant, variant.job.blocks as usize * batch.replicates.len(), out.stream)
+        }
     }
 }
 
@@ -81,146 +125,243 @@ impl FusedKernel {
     /// The source reads nothing past its parameters, and touches no other memory.
     pub unsafe fn new(
         table: &DeviceTable,
-        integrand: Integrand,
-        stages: &Stages,
-        replicates: Replicates,
+        integrand: Option<Integrand>,
+        fusion: Fusion,
     ) -> Result<Self> {
-        let (card, dimensions, format) = (&table.card, table.host.dimensions, stages.format);
-        let (scramble, count) = (replicates.recipe.scramble, replicates.count);
+        let (card, dimensions, format) = (&table.card, table.host.dimensions, fusion.stages.format);
+        let (scramble, count) = (fusion.replicates.recipe.scramble, fusion.replicates.count);
         if scramble == Scramble::Lms && dimensions * count > MAX_LMS_DIMENSIONS {
             return Err(Error::invalid(format!(
                 "for a median of source, dimensions times replicates may be at most \
                  {MAX_LMS_DIMENSIONS}, not {dimensions} times {count}"
             )));
         }
-        let tile = match stages.combine {
-            None => Tile::mapped(&*stages.map, format, scramble == Scramble::Owen),
-            Some(plan) => Tile::paths(plan, format, scramble == Scramble::Owen),
-        };
-        let kernel = IntegrateKernel::new(integrand.source, integrand.outputs, dimensions, tile)?;
-        let function =
-            card.function(&Kernel::Integrate(kernel.clone()).replicated(Some(scramble)))?;
-
-        let parameters = card.session.upload(bytemuck::cast_slice(integrand.parameters))?;
-        let with_vectors = if scramble == Scramble::Lms { count } else { 1 };
-        let row_words = VECTOR_ROW * count + tile.vector_words() * with_vectors;
+        let (kernel, order, function) = compile(card, integrand, &fusion)?;
+        let replicates = Replicates { count: count + fusion.pilot_replicates, ..fusion.replicates };
+        let with_vectors = if scramble == Scramble::Lms { replicates.count } else { 1 };
+        let row_words = VECTOR_ROW * replicates.count + (64 + kernel.threads) * with_vectors;
         let rows =
-            card.session.allocate(row_words * dimensions * format.word_bits() as usize / 8)?;
-        let mut tables = vec![table.rows.clone(), rows.clone(), parameters.clone()];
-        let coordinates = match (tile, stages.combine) {
-            (Tile::Paths { walk, is_shared }, Some(plan)) => {
-                let plan = card.upload_plan(plan, function, || walk.arrays(plan))?;
-                tables.push(plan.memory);
-                let tile_bytes = tile.points() * dimensions * format.dtype.size();
-                Coordinates::Paths {
-                    plan: plan.view,
-                    spill_bytes: if is_shared { 0 } else { tile_bytes },
-                }
-            }
-            _ => {
-                let (map, list) = (stages.map.on_device(), stages.map.columns());
-                let map = UploadedMap::new(card, &map, list, tile.staging())?;
-                tables.extend(map.memory.into_iter().flatten());
-                Coordinates::Mapped(map.source)
-            }
+            card.session.allocate(row_words * kernel.slots * format.word_bits() as usize / 8)?;
+        let map = &fusion.stages.map;
+        let map = UploadedMap::new(card, &map.on_device(), map.columns(), kernel.staging)?;
+        let mut tables = Vec::from_iter(
+            map.memory.into_iter().flatten().chain([table.rows.clone(), rows.clone()]),
+        );
+
+        // One upload has the joints, the parameters and the slots' dimensions.
+        let mut bytes = Vec::new();
+        for (joint, walked) in fusion.stages.joints.iter().zip(&kernel.joints) {
+            bytes.extend(bytemuck::bytes_of(&upload_joint(
+                card,
+                function,
+                joint,
+                walked,
+                format,
+                &mut tables,
+            )?));
+        }
+        let parameters_offset = bytes.len() as u64;
+        bytes.extend(bytemuck::cast_slice(
+            integrand.map_or(&[][..], |integrand| integrand.parameters),
+        ));
+        let order_offset = bytes.len() as u64;
+        bytes.extend(bytemuck::cast_slice(&order));
+        let uploaded = tables.push_mut(card.session.upload(&bytes)?).address();
+        let job = IntegrateJob {
+            source: table.source(Some(replicates), card.nodes()?),
+            slot_dimensions: uploaded + order_offset,
+            rows: rows.address(),
+            map: map.source,
+            joints: uploaded,
+            tilt: TiltSource::default(),
+            scratch: 0,
+            parameters: uploaded + parameters_offset,
+            partials: 0,
+            shown: 0,
+            out: 0,
+            first: 0,
+            first_block: 0,
+            first_replicate: 0,
+            points: 0,
+            tiles: 0,
+            tiles_per_block: 0,
+            blocks: 1,
+            shown_rows: 0,
+            is_point_major: 0,
         };
+        let Fusion { tunable, far_map, .. } = fusion;
+        let plain = Variant { function, job, tables };
         let fused = Self {
             card: card.clone(),
             kernel,
-            function,
-            source: table.source(Some(replicates), card.nodes()?),
-            rows: rows.address(),
-            coordinates,
-            parameters: parameters.address(),
-            tables,
+            scramble,
+            format,
+            plain,
+            order,
+            tunable,
+            far_map,
+            tilted: Mutex::default(),
         };
-        // A launch with no points writes the rows.
-        fused.partials(&(0..0)).map(|_| fused)
-    }
-
-    fn replicates(&self) -> usize {
-        self.source.replicates as usize
-    }
-
-    fn outputs(&self) -> usize {
-        self.kernel.outputs.unwrap_or(1)
-    }
-
-    /// The partial sums by replicate, block and output.
-    fn partials(&self, points: &Range<u64>) -> Result<Vec<Partial>> {
-        match self.coordinates {
-            Coordinates::Mapped(map) => self.launch(points, 0, |_| map),
-            Coordinates::Paths { plan, spill_bytes } => {
-                self.launch(points, spill_bytes, |spill| PathSource { plan, spill })
-            }
+        let (session, blocks) =
+            (&card.session, replicates.count * fused.kernel.slots.div_ceil(ROW_SLOTS));
+        let _current = session.enter()?.relaxed()?;
+        // SAFETY: a launch with no points only writes the rows.
+        unsafe { fused.launch(&fused.plain, blocks, session.stream)? };
+        if integrand.is_none() {
+            // Points are stored on the caller's stream, which does not wait for ours.
+            session.wait_for(session.stream)?;
         }
+        Ok(fused)
     }
 
-    /// The most blocks that a replicate may have.
-    fn most_blocks(&self, spill_bytes: usize) -> u32 {
-        let wanted = BLOCKS_PER_MULTIPROCESSOR * self.card.session.limits.multiprocessors;
-        let room = STAGING_BYTES / size_of::<Partial>() / self.outputs();
-        let room = room.min(SPILL_BYTES / spill_bytes.max(1)) / self.replicates();
-        wanted.div_ceil(self.replicates() as u32).min(room.max(1) as u32)
-    }
-
-    /// `coordinates` is given the address of `spill_bytes` for each block.
-    fn launch<C>(
-        &self,
-        points: &Range<u64>,
-        spill_bytes: usize,
-        coordinates: impl Fn(Address) -> C,
-    ) -> Result<Vec<Partial>> {
-        let session = &self.card.session;
-        let count = (points.end - points.start) as u32;
-        let tiles = count.div_ceil(self.kernel.tile.points() as u32);
+    /// The kernel and the job for a batch, but for where its results go.
+    fn variant(&self, batch: &Batch) -> Result<Variant> {
+        let mut variant = match &batch.tuned {
+            None => self.plain.clone(),
+            Some(tuned) => {
+                let mut last = lock(&self.tilted);
+                match last.as_ref().filter(|last| last.0 == *tuned) {
+                    Some(last) => last.1.clone(),
+                    None => last.insert((tuned.clone(), self.tilt(tuned)?)).1.clone(),
+                }
+            }
+        };
+        let (replicates, outputs) = (batch.replicates.len(), self.kernel.outputs());
+        let (tiles, scratch_bytes) =
+            (batch.length().div_ceil(self.kernel.threads), self.kernel.scratch_bytes());
+        let wanted = BLOCKS_PER_MULTIPROCESSOR * self.card.session.limits.multiprocessors as usize;
+        let room = (STAGING_BYTES / 2 / size_of::<Partial>() / outputs)
+            .min(SCRATCH_BYTES / scratch_bytes.max(1));
+        let most_blocks = wanted.div_ceil(replicates).min(room / replicates).max(1);
         // A block's sums are a cost for each output, which it should spread over some tiles.
-        let tiles_per_block =
-            tiles.div_ceil(self.most_blocks(spill_bytes)).max(self.outputs() as u32 / 4).max(1);
+        let tiles_per_block = tiles.div_ceil(most_blocks).max(outputs / 4);
         let blocks = tiles.div_ceil(tiles_per_block);
-        let all_blocks = blocks as usize * self.replicates();
-        let spill = (all_blocks * spill_bytes > 0)
-            .then(|| session.allocate(all_blocks * spill_bytes))
-            .transpose()?;
-        let threads = self.kernel.tile.threads() as u32;
-        let for_rows = self.replicates() * self.kernel.dimensions.div_ceil(ROW_DIMENSIONS);
+        if scratch_bytes > 0 {
+            let scratch = self.card.session.allocate(blocks * replicates * scratch_bytes)?;
+            variant.job.scratch = variant.tables.push_mut(scratch).address();
+        }
+        variant.job = IntegrateJob {
+            first: batch.points.start,
+            first_replicate: batch.replicates.start as u32,
+            points: batch.length() as u32,
+            tiles: tiles as u32,
+            tiles_per_block: tiles_per_block as u32,
+            blocks: blocks as u32,
+            shown_rows: batch.shown as u32,
+            ..variant.job
+        };
+        Ok(variant)
+    }
+
+    fn tilt(&self, Tuned { tilt, centres }: &Tuned) -> Result<Variant> {
+        let (card, far_map) = (&self.card, (self.far_map)()?);
+        let kernel = self.kernel.tilted(self.tunable, MapCode::of(&*far_map));
+        let function = card.function(&Kernel::Integrate(kernel).replicated(Some(self.scramble)))?;
+        let of_slot = |&dimension: &u32| {
+            let turn = tilt.turns.get(dimension as usize);
+            turn.map_or([1.0, 0.0, 0.0, 0.0], |turn| [turn.scale, turn.mirror, turn.mean, 0.0])
+        };
+        let slot_turns = reals(self.order.iter().flat_map(of_slot), self.format);
+        let parts: [&[u8]; 3] = [
+            bytemuck::cast_slice(&slot_turns),
+            bytemuck::cast_slice(&tilt.turns),
+            bytemuck::cast_slice(centres),
+        ];
+        let (uploaded, map) =
+            (card.session.upload(&parts.concat())?, UploadedMap::unstaged(card, Some(&*far_map))?);
+        let turns = uploaded.address() + parts[0].len() as u64;
+        let tilt = TiltSource {
+            turns,
+            slot_turns: uploaded.address(),
+            centres: if centres.is_empty() { 0 } else { turns + parts[1].len() as u64 },
+            log_weight: tilt.log_weight_at_origin(),
+            dimensions: tilt.dimensions() as u64,
+            map: map.source,
+        };
+        let tables = self.plain.tables.iter().cloned().chain(map.memory.into_iter().flatten());
+        Ok(Variant {
+            function,
+            job: IntegrateJob { tilt, ..self.plain.job },
+            tables: tables.chain([uploaded]).collect(),
+        })
+    }
+
+    /// The context is current.
+    ///
+    /// # Safety
+    /// The job's results have room.
+    unsafe fn launch(&self, variant: &Variant, blocks: usize, stream: Stream) -> Result<()> {
         let launch = Launch {
             is_held_by_caller: false,
-            function: self.function,
-            grid: Grid {
-                blocks: [if count == 0 { for_rows } else { all_blocks } as u64, 1],
-                threads,
-            },
-            stream: session.stream,
-            tables: &Vec::from_iter(self.tables.iter().chain(&spill)),
+            function: variant.function,
+            grid: Grid { blocks: [blocks as u64, 1], threads: self.kernel.threads as u32 },
+            stream,
+            tables: &Vec::from_iter(&variant.tables),
         };
-        let mut results = vec![Partial::default(); all_blocks * self.outputs()];
-        session.with_staging(|partials| {
-            let job = |first_block| IntegrateJob {
-                source: self.source,
-                rows: self.rows,
-                parameters: self.parameters,
-                partials,
-                first: points.start,
-                first_block,
-                points: count,
-                tiles,
-                tiles_per_block,
-                blocks,
-                coordinates: coordinates(spill.as_ref().map_or(0, |spill| spill.address())),
-            };
-            // SAFETY: the blocks are few enough for their sums to fit the staging buffer, and the
-            // caller of `new` vouched for the integrand.
-            unsafe {
-                session.launch(&launch, job)?;
-                if count == 0 {
-                    return Ok(());
-                }
-                session.download(partials, bytemuck::cast_slice_mut(&mut results))
-            }
-        })?;
-        // The launch has run, so its hold on the spilled paths can end.
-        session.release_finished()?;
-        Ok(results)
+        // SAFETY: the caller vouches for the job.
+        unsafe {
+            self.card
+                .session
+                .launch(&launch, |first_block| IntegrateJob { first_block, ..variant.job })
+        }
     }
+}
+
+/// The plain kernel, its slots' dimensions, and its entry point.
+fn compile(
+    card: &Card,
+    integrand: Option<Integrand>,
+    fusion: &Fusion,
+) -> Result<(IntegrateKernel, Vec<u32>, Handle)> {
+    let (recipe, stages) = (fusion.replicates.recipe, &fusion.stages);
+    let code =
+        integrand.map(|Integrand { source, outputs, .. }| Code { source: source.into(), outputs });
+    let with = |is_streamed| {
+        let (sizes, owen) =
+            ((recipe.dimensions, fusion.tunable), recipe.scramble == Scramble::Owen);
+        let (kernel, order) =
+            IntegrateKernel::new(code.clone(), stages, sizes, (owen, is_streamed), card.hardware)?;
+        let function =
+            card.function(&Kernel::Integrate(kernel.clone()).replicated(Some(recipe.scramble)))?;
+        Ok((kernel, order, function))
+    };
+    let is_alone =
+        stages.joints.first().is_some_and(|joint| joint.plan.values() == recipe.dimensions);
+    if !is_alone || !integrand.is_some_and(|integrand| integrand.source.contains("for_each_step")) {
+        return with(false);
+    }
+    // A streamed point has no index, so an integrand that also reads by one needs it stored.
+    with(true).or_else(|error: Error| match error.kind() {
+        ErrorKind::Compile => with(false).map_err(|stored| match stored.kind() {
+            ErrorKind::InvalidInput => Error::new(ErrorKind::Compile, format!("{error}\n{stored}")),
+            _ => stored,
+        }),
+        _ => Err(error),
+    })
+}
+
+/// Adds the memory behind it to `tables`.
+fn upload_joint(
+    card: &Card,
+    function: Handle,
+    joint: &Joint,
+    Walked { shape, is_wide, .. }: &Walked,
+    format: Format,
+    tables: &mut Vec<Arc<Allocation>>,
+) -> Result<JointSource> {
+    let plan = card.upload_plan(&joint.plan, function, joint.first, || {
+        // A wide walk reads the weights of 8 factors together, source by source.
+        let (sources, count) = (shape.sources, shape.factors.next_multiple_of(8) * shape.sources);
+        let mixing = match (shape.is_mixed, is_wide) {
+            (false, _) => Vec::new(),
+            (_, true) => {
+                (0..count).map(|k| (k / (8 * sources) * 8 + k % 8, k / 8 % sources)).collect()
+            }
+            (_, false) => shape.own_mixing(format),
+        };
+        shape.arrays(&joint.plan, format, &mixing, Vec::new(), 0)
+    })?;
+    let then = UploadedMap::unstaged(card, joint.then.as_deref())?;
+    tables.extend(then.memory.into_iter().flatten().chain([plan.memory]));
+    Ok(JointSource { plan: plan.view, then: then.source })
 }

@@ -2,216 +2,295 @@
 
 use std::sync::Arc;
 
-use super::{arguments, device_plan::SHARED_BYTES, path_kernel::Walk, staged::Staging};
+use super::{
+    arguments, device_map::MapCode, device_plan::STAGED_NODE_BYTES, hardware::Hardware,
+    staged::Staging, walk::Shape,
+};
 use crate::{
-    combine::plan::Plan,
+    backend::interface::{MAX_FUSED_DIMENSIONS, Stages},
+    combine::joint::{self, Joint},
+    element::Dtype,
     error::{Error, Result},
-    map::{
-        device_map::{DeviceFunction, Kinds, kernel_file},
-        format::Format,
-        interface::Map,
-    },
+    map::{device_map::kernel_file, format::Format},
 };
 
-/// A block keeps a word for each dimension in shared memory.
-const MAX_DIMENSIONS: usize = 4096;
+/// A block stores the values of all its points.
+const MAX_STORED_DIMENSIONS: usize = 4096;
 /// A thread keeps all its point's outputs in registers.
 const MAX_OUTPUTS: usize = 64;
-const THREADS: usize = 256;
-/// The most shared memory that the sums take for each point of a tile.
-const SUM_BYTES: usize = 64;
 /// Shared memory for a map's table. It holds the f32 normal's, and leaves room for many blocks.
 const STAGING_ROOM: usize = 9 << 10;
-/// The largest point of paths that is kept in shared memory, which holds a warp's worth of those.
+/// The largest point that is stored in shared memory, which holds a warp's worth of those.
 const SHARED_POINT_BYTES: usize = 1 << 10;
 
-/// How a block makes its points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Tile {
-    /// As kernels/sink/mapped_point.h does.
-    Mapped {
-        format: Format,
-        owen: bool,
-        function: &'static DeviceFunction,
-        /// The functions of a list's dimensions. Any other map has none.
-        listed: Kinds,
-        staging: Staging,
-    },
-    /// As kernels/sink/path_point.h does.
-    Paths { walk: Walk, is_shared: bool },
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub source: Arc<str>,
+    /// With none, it returns its one value.
+    pub outputs: Option<usize>,
 }
 
-impl Tile {
-    pub fn mapped(map: &dyn Map, format: Format, owen: bool) -> Self {
-        let listed = map.columns().map(|list| list.kinds).unwrap_or_default();
-        let map = map.on_device();
-        // 8-byte words may fill shared memory by themselves, and their tables are too large for it.
-        let lookup = map.lookup.filter(|_| !format.wide);
-        let staging = lookup.map(|lookup| Staging::new(lookup, STAGING_ROOM));
-        let staging = staging.filter(|staging| staging.is_whole).unwrap_or_default();
-        Self::Mapped { format, owen, function: map.function, listed, staging }
-    }
-
-    pub fn paths(plan: &Plan, format: Format, owen: bool) -> Self {
-        let point_bytes = plan.values() * format.dtype.size();
-        let is_shared = point_bytes <= SHARED_POINT_BYTES;
-        let own_bytes = SUM_BYTES + if is_shared { point_bytes } else { 0 };
-        // Where memory limits the points, a thread for each factor keeps the card busier.
-        let mut walk = Walk::new(plan, format, owen, THREADS / 2, is_shared);
-        let is_too_large = |walk: &Walk| {
-            walk.threads() > THREADS
-                || walk.shared_bytes() + walk.points() * own_bytes > SHARED_BYTES
-        };
-        if walk.groups > 1 {
-            walk.chunk /= 2;
-        }
-        while is_too_large(&walk) {
-            walk.point_threads /= 2;
-        }
-        Self::Paths { walk, is_shared }
-    }
-
-    /// A power of two.
-    pub fn points(&self) -> usize {
-        match self {
-            Self::Mapped { .. } => THREADS,
-            Self::Paths { walk, .. } => walk.points(),
-        }
-    }
-
-    pub fn threads(&self) -> usize {
-        match self {
-            Self::Mapped { .. } => THREADS,
-            Self::Paths { walk, .. } => walk.threads(),
-        }
-    }
-
-    /// The words that kernels/sink/rows.h keeps of a dimension's vectors. A walk needs no lower parts.
-    pub fn vector_words(&self) -> usize {
-        64 + if matches!(self, Self::Mapped { .. }) { THREADS } else { 0 }
-    }
-
-    /// What it copies of a map's table to shared memory.
-    pub fn staging(&self) -> Staging {
-        match *self {
-            Self::Mapped { staging, .. } => staging,
-            Self::Paths { .. } => Staging::default(),
-        }
-    }
-
-    fn macros(&self) -> Vec<(&'static str, String)> {
-        match *self {
-            Self::Mapped { format, owen, function, listed, staging } => vec![
-                ("OUT_BYTES", format.dtype.size().to_string()),
-                ("WORD_BYTES", (format.word_bits() / 8).to_string()),
-                ("OWEN", owen.to_string()),
-                ("PRECISION", format.dtype.precision().unwrap_or(0).to_string()),
-                ("MAP", listed.name_with(function)),
-                ("IS_LIST", (listed != Kinds::default()).to_string()),
-                ("STAGED_BYTES", staging.bytes.to_string()),
-                ("IS_WHOLLY_STAGED", staging.is_whole.to_string()),
-                ("IS_PADDED", staging.is_padded.to_string()),
-            ],
-            Self::Paths { walk, is_shared } => {
-                let macros = walk.defines().into_iter().chain([("IS_SHARED", is_shared.into())]);
-                macros.map(|(name, value)| (name, value.to_string())).collect()
-            }
-        }
-    }
-
-    fn files(&self) -> Vec<&'static str> {
-        match self {
-            Self::Mapped { function, listed, .. } => {
-                let mut files = listed.sources_with(function);
-                files.extend([kernel_file!("sink/staged.h"), kernel_file!("sink/mapped_point.h")]);
-                files
-            }
-            Self::Paths { .. } => vec![
-                kernel_file!("combine/staged_nodes.h"),
-                kernel_file!("combine/normals.h"),
-                kernel_file!("combine/paths.h"),
-                kernel_file!("sink/path_point.h"),
-            ],
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Walked {
+    pub shape: Shape,
+    /// Whether it needs kernels/combine/wide_walk.h.
+    pub is_wide: bool,
+    first_dimension: usize,
+    steps: usize,
+    first_slot: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct IntegrateKernel {
-    pub integrand: Arc<str>,
-    /// With none, the integrand returns its one value.
-    pub outputs: Option<usize>,
-    pub dimensions: usize,
-    pub tile: Tile,
+    /// With none, it stores the points.
+    pub integrand: Option<Code>,
+    format: Format,
+    owen: bool,
+    dimensions: usize,
+    /// A power of two.
+    pub threads: usize,
+    pub slots: usize,
+    map: MapCode,
+    pub staging: Staging,
+    pub joints: Vec<Walked>,
+    is_stored: bool,
+    /// The dimensions that may be tilted, and the map of single inputs there.
+    tilted: Option<(usize, MapCode)>,
+    hardware: Hardware,
+}
+
+/// Where a block's arrays lie: so far into its scratch memory, or else in shared memory.
+struct Places {
+    offsets: [Option<usize>; 3],
+    scratch_bytes: usize,
 }
 
 impl IntegrateKernel {
+    /// Also gives each slot's dimension. A joint that is all of a point `is_streamed` if that is asked.
     pub fn new(
-        integrand: &str,
-        outputs: Option<usize>,
-        dimensions: usize,
-        tile: Tile,
-    ) -> Result<Self> {
-        if dimensions > MAX_DIMENSIONS {
-            return Err(Error::invalid(format!(
-                "an integrand on the GPU may have at most {MAX_DIMENSIONS} dimensions, not {dimensions}"
-            )));
-        }
-        if let Some(outputs) = outputs.filter(|outputs| !(1..=MAX_OUTPUTS).contains(outputs)) {
-            return Err(Error::invalid(format!(
-                "an integrand given as source has 1 to {MAX_OUTPUTS} outputs, not {outputs}"
-            )));
-        }
-        Ok(Self { integrand: integrand.into(), outputs, dimensions, tile })
+        integrand: Option<Code>,
+        stages: &Stages,
+        (dimensions, tunable): (usize, usize),
+        (owen, is_streamed): (bool, bool),
+        hardware: Hardware,
+    ) -> Result<(Self, Vec<u32>)> {
+        let Stages { format, ref map, ref joints } = *stages;
+        let is_stored = integrand.is_some() && !joints.is_empty() && !is_streamed;
+        check_limits(integrand.as_ref(), dimensions, is_stored)?;
+        let point_bytes = dimensions * format.dtype.size();
+        let threads = match joints.iter().map(|joint| joint.plan.factors).max() {
+            // Fewer threads make room for their points, but a compute unit of AMD's would then be idle.
+            _ if is_stored
+                && point_bytes <= SHARED_POINT_BYTES
+                && !hardware.is_short_of_shared_memory =>
+            {
+                1 << ((32 << 10) / point_bytes).min(128).ilog2()
+            }
+            None | Some(1) => 256,
+            Some(_) => 128,
+        };
+        let has_singles = joint::singles(joints, dimensions).next().is_some();
+        let mut order = Vec::from_iter(0..if has_singles { dimensions } else { tunable } as u32);
+        let walked = |joint: &Joint| {
+            let (plan, first_slot) = (&joint.plan, order.len());
+            let is_wide = !Shape::fits_a_thread(plan, format);
+            let most_leaf =
+                if is_wide { 1 } else { Shape::most_leaf(plan.factors * format.dtype.size() / 4) };
+            let shape = Shape { threads, ..Shape::new(joint, most_leaf) };
+            order.extend(shape.draws(plan, 0).into_iter().map(|own| own + joint.first as u32));
+            Walked { shape, is_wide, first_dimension: joint.first, steps: plan.steps(), first_slot }
+        };
+        let walked = joints.iter().map(walked).collect();
+        // 8-byte words' tables are too large for shared memory.
+        let lookup = map.on_device().lookup.filter(|_| !format.wide && joints.is_empty());
+        let staging = lookup.map(|lookup| Staging::new(lookup, STAGING_ROOM));
+        let kernel = Self {
+            integrand,
+            format,
+            owen,
+            dimensions,
+            threads,
+            slots: order.len(),
+            map: MapCode::of(&**map),
+            staging: staging.filter(|staging| staging.is_whole).unwrap_or_default(),
+            joints: walked,
+            is_stored,
+            tilted: None,
+            hardware,
+        };
+        Ok((kernel, order))
+    }
+
+    /// The same with a tilt of up to `dimensions`, where single inputs have `far_map`.
+    pub fn tilted(&self, dimensions: usize, far_map: MapCode) -> Self {
+        Self { tilted: Some((dimensions, far_map)), ..self.clone() }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.integrand.as_ref().and_then(|code| code.outputs).unwrap_or(1)
+    }
+
+    /// For each block.
+    pub fn scratch_bytes(&self) -> usize {
+        self.places().scratch_bytes
+    }
+
+    fn stages_nodes(&self) -> bool {
+        self.format.dtype == Dtype::F32 && !self.joints.is_empty() && !self.is_stored
+    }
+
+    /// The numbers that a thread's walks keep in memory.
+    fn work_cells(&self) -> usize {
+        let cells = |Walked { shape, is_wide, .. }: &Walked| {
+            shape.factors
+                * if *is_wide { 2 + shape.rotated + shape.depth.max(1) } else { shape.depth }
+        };
+        self.joints.iter().map(cells).max().unwrap_or(0)
+    }
+
+    /// Of the words' upper parts, the stored points and the walks' numbers, which is their order of need.
+    fn places(&self) -> Places {
+        let row = self.threads * self.format.dtype.size();
+        let sums = 8 * self.threads * self.outputs().next_power_of_two().clamp(4, 8);
+        let tables = self.staging.bytes + usize::from(self.stages_nodes()) * STAGED_NODE_BYTES;
+        let mut room = self.hardware.shared_bytes(self.threads).saturating_sub(sums + tables);
+        let uppers = self.slots * self.format.word_bits() as usize / 8;
+        let mut scratch_bytes = 0;
+        let offsets =
+            [uppers, usize::from(self.is_stored) * self.dimensions * row, self.work_cells() * row]
+                .map(|bytes| {
+                    if bytes <= room {
+                        room -= bytes;
+                        return None;
+                    }
+                    let offset = scratch_bytes;
+                    scratch_bytes += bytes.next_multiple_of(256);
+                    Some(offset)
+                });
+        Places { offsets, scratch_bytes }
+    }
+
+    fn macros(&self) -> Vec<(&'static str, String)> {
+        let Self { format, map, staging, dimensions, .. } = *self;
+        let Places { offsets, scratch_bytes } = self.places();
+        let [uppers, stored, work] =
+            offsets.map(|offset| offset.map_or(-1, |offset| offset as i64));
+        let (tilted, far_map) = self.tilted.unwrap_or((0, map));
+        let alone =
+            self.joints.first().filter(|joint| joint.steps * joint.shape.factors == dimensions);
+        let names = Vec::from_iter((0..self.joints.len()).map(|number| format!("Shape{number}")));
+        let macros: [(_, &dyn ToString); _] = [
+            ("OUT_BYTES", &format.dtype.size()),
+            ("WORD_BYTES", &(format.word_bits() / 8)),
+            ("PRECISION", &format.dtype.precision().unwrap_or(0)),
+            ("OWEN", &self.owen),
+            ("MAP", &map.name()),
+            ("IS_LIST", &map.is_list()),
+            ("STAGED_BYTES", &staging.bytes),
+            ("IS_WHOLLY_STAGED", &staging.is_whole),
+            ("IS_PADDED", &staging.is_padded),
+            ("STAGES_NODES", &self.stages_nodes()),
+            ("TILTED", &tilted),
+            ("FAR_MAP", &far_map.name()),
+            ("IS_FAR_MAP_A_LIST", &far_map.is_list()),
+            ("JOINTS", &names.join(", ")),
+            ("IS_STORED", &self.is_stored),
+            ("IS_STREAMED", &u8::from(!self.is_stored && !self.joints.is_empty())),
+            ("DIMENSIONS", &dimensions),
+            ("STEPS", &alone.map_or(dimensions, |joint| joint.steps)),
+            ("SLOTS", &self.slots),
+            ("LOG_THREADS", &self.threads.ilog2()),
+            ("BLOCKS", &1),
+            ("OUTPUTS", &self.outputs()),
+            ("WORK_CELLS", &self.work_cells()),
+            ("UPPERS_OFFSET", &uppers),
+            ("STORED_OFFSET", &stored),
+            ("WORK_OFFSET", &work),
+            ("SCRATCH_BYTES", &scratch_bytes),
+        ];
+        macros.map(|(name, value)| (name, value.to_string())).into()
     }
 
     /// What comes between the device header and the user's source. Of its names, that source sees
     /// only `Point` and `real`.
     pub fn prologue(&self) -> String {
-        let mut macros = self.tile.macros();
-        macros.extend([
-            ("BLOCK_THREADS", self.tile.threads().to_string()),
-            ("LOG_TILE", self.tile.points().ilog2().to_string()),
-            ("VECTOR_WORDS", self.tile.vector_words().to_string()),
-            ("DIMENSIONS", self.dimensions.to_string()),
-            ("OUTPUTS", self.outputs.unwrap_or(1).to_string()),
-        ]);
-        let mut files = vec![
-            kernel_file!("map/map.h"),
+        let thens = self.joints.iter().filter_map(|joint| joint.shape.then);
+        let mut body =
+            MapCode::files(thens.chain([self.map]).chain(self.tilted.map(|tilted| tilted.1)))
+                .concat();
+        for (number, joint) in self.joints.iter().enumerate() {
+            let Walked { shape, is_wide, first_dimension, steps, first_slot } = *joint;
+            let more = [
+                ("number", number),
+                ("is_wide", is_wide.into()),
+                ("first_dimension", first_dimension),
+                ("steps", steps),
+                ("first_slot", first_slot),
+            ];
+            body += &shape.definition(&format!("Shape{number}"), &more);
+        }
+        body.extend([
             kernel_file!("words/scramble.h"),
             kernel_file!("words/sequence.h"),
-            kernel_file!("sink/point.h"),
+            kernel_file!("combine/plan.h"),
+            kernel_file!("combine/staged_nodes.h"),
+            kernel_file!("combine/tilt.h"),
+            kernel_file!("combine/walk.h"),
+            kernel_file!("combine/wide_walk.h"),
             kernel_file!("sink/rows.h"),
-        ];
-        files.extend(self.tile.files());
-        files.extend([kernel_file!("sink/sum.h"), kernel_file!("sink/integrate.cu")]);
+            kernel_file!("sink/staged.h"),
+            kernel_file!("sink/sum.h"),
+            kernel_file!("sink/tile.h"),
+            kernel_file!("sink/point.h"),
+            if self.integrand.is_some() {
+                kernel_file!("sink/integrate.cu")
+            } else {
+                kernel_file!("sink/store_points.cu")
+            },
+        ]);
+        body.extend(cfg!(debug_assertions).then(arguments::integrate_layouts));
 
-        let mut text = String::new();
-        text.extend(macros.iter().map(|(name, value)| format!("#define {name} {value}\n")));
-        let layouts = match self.tile {
-            _ if !cfg!(debug_assertions) => String::new(),
-            Tile::Mapped { .. } => arguments::mapped_integral_layouts(),
-            Tile::Paths { .. } => arguments::path_integral_layouts(),
-        };
-        text += &in_namespace(&(files.concat() + &layouts));
+        let macros = self.macros();
+        let mut text = String::from_iter(
+            macros.iter().map(|(name, value)| format!("#define {name} {value}\n")),
+        );
+        text += &in_namespace(&body);
         text += "#undef REPLICATED\n";
         text.extend(macros.iter().map(|(name, _)| format!("#undef {name}\n")));
         text + "using quasirand::detail::integral::Point;\ntypedef quasirand::detail::integral::Real real;\n"
     }
 
     /// The user's source with its own line numbers, and the kernel's call of it.
-    pub fn integrand_and_call(&self) -> String {
-        let call = match self.outputs {
+    pub fn integrand_and_call(&self) -> Option<String> {
+        let Code { source, outputs } = self.integrand.as_ref()?;
+        let call = match outputs {
             None => "values[0] = ::integrand(point, parameters)",
             Some(_) => "::integrand(point, parameters, values)",
         };
-        let evaluate = format!(
+        let evaluate = in_namespace(&format!(
             "QUASIRAND_INLINE void evaluate(const Point& point, const double* parameters, \
              double* values) {{ {call}; }}\n"
-        );
-        let (integrand, evaluate) = (&self.integrand, in_namespace(&evaluate));
-        format!("#line 1 \"integrand\"\n{integrand}\n#line 1 \"call\"\n{evaluate}")
+        ));
+        Some(format!("#line 1 \"integrand\"\n{source}\n#line 1 \"call\"\n{evaluate}"))
     }
+}
+
+fn check_limits(integrand: Option<&Code>, dimensions: usize, is_stored: bool) -> Result<()> {
+    let outputs = integrand.and_then(|code| code.outputs).unwrap_or(1);
+    Err(Error::invalid(if dimensions > MAX_FUSED_DIMENSIONS {
+        format!(
+            "an integrand on the GPU may have at most {MAX_FUSED_DIMENSIONS} dimensions, not {dimensions}"
+        )
+    } else if is_stored && dimensions > MAX_STORED_DIMENSIONS {
+        format!(
+            "an integrand on the GPU that reads paths by index, or has them in a list, may have at most \
+             {MAX_STORED_DIMENSIONS} dimensions, not {dimensions}; take a longer path with for_each_step alone"
+        )
+    } else if !(1..=MAX_OUTPUTS).contains(&outputs) {
+        format!("an integrand given as source has 1 to {MAX_OUTPUTS} outputs, not {outputs}")
+    } else {
+        return Ok(());
+    }))
 }
 
 fn in_namespace(source: &str) -> String {

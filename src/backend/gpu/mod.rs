@@ -9,8 +9,10 @@ mod device_table;
 mod download;
 mod fill;
 mod fill_kernel;
+mod hardware;
 mod integrate;
 mod integrate_kernel;
+mod mixer;
 mod path_kernel;
 mod paths;
 pub mod position;
@@ -20,3 +22,4 @@ mod staged;
 #[cfg(test)]
 mod tests;
 mod tiling;
+mod walk;

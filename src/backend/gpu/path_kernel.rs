@@ -1,237 +1,235 @@
-//! What a kernel that walks paths is specialised on. Times and covariances are only its data. The
-//! sizes come from sweeps on an H100.
+//! The shape of kernels/sink/paths.cu. The sizes come from sweeps on an H100.
 
-use super::device_plan::{PlanArrays, SHARED_BYTES, STAGED_NODE_BYTES, reals};
+use super::{
+    device_plan::{PlanArrays, STAGED_NODE_BYTES},
+    hardware::Hardware,
+    mixer::Mixer,
+    walk::Shape,
+};
 use crate::{
-    combine::plan::{Output, Plan},
+    combine::joint::Joint,
     element::Dtype,
-    map::format::Format,
+    map::{device_map::kernel_file, format::Format},
     sink::request::Layout,
 };
 
-const MOST_GROUPS: usize = 8;
+/// The registers for the values that a thread of a mixer holds along a path.
+const WALK_REGISTERS: usize = 96;
 
-/// The shape of kernels/combine/paths.h.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Walk {
-    pub format: Format,
-    pub owen: bool,
-    /// The threads of a group, a power of two.
-    pub point_threads: usize,
-    /// The factors that a block walks, with a group of threads for each.
-    pub groups: usize,
-    /// The points of a thread, a power of two. They share the work on each node.
-    pub lanes: usize,
-    /// The normals that a thread makes together, so that their table reads overlap.
-    pub batch: usize,
-    /// The dimensions that a group readies together, a multiple of the batch.
-    pub chunk: usize,
-    /// The most values that wait.
-    pub depth: usize,
-    /// The plan's rotated ranks, padded to whole batches.
-    pub rotated: usize,
-    pub stages_nodes: bool,
-    pub is_mixed: bool,
-    pub increments: bool,
-    pub has_means: bool,
-}
-
-impl Walk {
-    /// A walk with one lane, for a sink to adjust.
-    pub fn new(
-        plan: &Plan,
-        format: Format,
-        owen: bool,
-        point_threads: usize,
-        is_grouped: bool,
-    ) -> Self {
-        let is_mixed = plan.mixing.is_some();
-        let blocks = plan.factors.div_ceil(if is_mixed || is_grouped { MOST_GROUPS } else { 1 });
-        let groups = plan.factors.div_ceil(blocks);
-        let batch = 1 << plan.steps().ilog2().min(2);
-        Self {
-            format,
-            owen,
-            point_threads,
-            groups,
-            lanes: 1,
-            batch,
-            chunk: if groups == 1 && plan.steps() > 16 { 32 } else { 16 },
-            depth: plan.depth(),
-            rotated: plan.rotation.len().next_multiple_of(batch),
-            stages_nodes: false,
-            is_mixed,
-            increments: plan.output == Output::Increments,
-            has_means: matches!(plan.output, Output::Shifted(_)),
-        }
-    }
-
-    pub fn threads(&self) -> usize {
-        self.point_threads * self.groups
-    }
-
-    pub fn points(&self) -> usize {
-        self.point_threads * self.lanes
-    }
-
-    /// Of the words' parts, the waiting values and the sources' normals.
-    pub fn shared_bytes(&self) -> usize {
-        let lows = self.point_threads.min(16);
-        let parts = (4 + lows + self.points() / lows) * self.format.word_bits() as usize / 8;
-        let values = self.depth + if self.is_mixed { self.batch } else { 0 };
-        self.chunk * self.groups * parts.next_multiple_of(16)
-            + values * self.groups * self.points() * self.format.dtype.size()
-            + if self.stages_nodes { STAGED_NODE_BYTES } else { 0 }
-    }
-
-    pub fn defines(&self) -> Vec<(&'static str, usize)> {
-        vec![
-            ("OUT_BYTES", self.format.dtype.size()),
-            ("WORD_BYTES", self.format.word_bits() as usize / 8),
-            ("OWEN", self.owen.into()),
-            ("POINT_THREADS", self.point_threads),
-            ("GROUPS", self.groups),
-            ("LANES", self.lanes),
-            ("BATCH", self.batch),
-            ("CHUNK", self.chunk),
-            ("DEPTH", self.depth),
-            ("ROTATED", self.rotated),
-            ("STAGES_NODES", self.stages_nodes.into()),
-            ("IS_MIXED", self.is_mixed.into()),
-            ("INCREMENTS", self.increments.into()),
-            ("HAS_MEANS", self.has_means.into()),
-        ]
-    }
-
-    /// The kernel's `Plan`.
-    pub fn arrays(&self, plan: &Plan) -> PlanArrays {
-        let factors = plan.factors.next_multiple_of(self.groups);
-        let sources = plan.sources().next_multiple_of(self.groups);
-        let (rounds, stride) =
-            if self.is_mixed { (sources / self.groups, self.groups) } else { (1, sources) };
-        let nodes = plan.nodes.iter().flat_map(|node| {
-            let mut words =
-                reals([node.left_weight, node.right_weight, node.deviation, 0.0], self.format);
-            let fourth = words.len() / 4 * 3;
-            words[fourth] = 4 * node.rank as u32 + node.finishes;
-            words
-        });
-        // A weight of 0 leaves a sum as it is, so padding changes no value.
-        let padded = |rows: &[Vec<f64>], row: usize, column: usize| {
-            rows.get(row).and_then(|row| row.get(column)).copied().unwrap_or(0.0)
-        };
-        let mixing = plan.mixing.iter().flat_map(|mixing| {
-            (0..factors * sources).map(|k| padded(&mixing.sources, k % sources, k / sources))
-        });
-        let rotation = (0..self.rotated.pow(2))
-            .map(|k| padded(&plan.rotation, k / self.rotated, k % self.rotated));
-        PlanArrays {
-            arrays: [
-                nodes.collect(),
-                self.dimensions(plan, rounds, stride),
-                reals(mixing, self.format),
-                reals(rotation, self.format),
-                reals((0..factors).map(|factor| plan.mean(factor)), self.format),
-            ],
-            counts: [plan.steps(), plan.factors, rounds, stride].map(|count| count as u32),
-        }
-    }
-
-    /// The dimensions in the order that a block draws them, `stride` sources at a time: for each batch
-    /// of ranks, each round. Padding draws dimension 0.
-    fn dimensions(&self, plan: &Plan, rounds: usize, stride: usize) -> Vec<u32> {
-        let mut ranks =
-            Vec::from_iter((0..self.rotated).chain(plan.nodes.iter().map(|node| node.rank)));
-        ranks.resize(ranks.len().next_multiple_of(self.batch), 0);
-        let mut dimensions = Vec::new();
-        for batch in ranks.chunks(self.batch) {
-            for round in 0..rounds {
-                for &rank in batch {
-                    let of_rank =
-                        plan.dimensions.chunks(plan.sources()).nth(rank).unwrap_or_default();
-                    let sources = round * stride..(round + 1) * stride;
-                    dimensions
-                        .extend(sources.map(|source| of_rank.get(source).copied().unwrap_or(0)));
-                }
-            }
-        }
-        dimensions.resize(dimensions.len().next_multiple_of(self.chunk * stride), 0);
-        dimensions
-    }
-}
-
-/// The shape of kernels/sink/paths.cu.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PathKernel {
-    pub walk: Walk,
-    /// The steps that a point-major block gathers, a power of two. Dimension-major, it is 0.
+    format: Format,
+    owen: bool,
+    is_point_major: bool,
+    pub shape: Shape,
+    inputs: Inputs,
+    stages_nodes: bool,
+    /// The steps that a block gathers before it stores them, or 0.
     segment: usize,
     /// The blocks that a multiprocessor must have registers for.
     blocks: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Inputs {
+    /// As kernels/combine/normals.h makes them. A thread's `lanes` points share the work on each node, and a
+    /// block readies a `chunk` of dimensions together.
+    Own {
+        lanes: usize,
+        chunk: usize,
+    },
+    Mixed(Mixer),
+}
+
 impl PathKernel {
-    pub fn new(plan: &Plan, format: Format, owen: bool, layout: Layout) -> Self {
-        let is_point_major = layout == Layout::PointMajor;
-        let segment = if is_point_major { plan.steps().next_power_of_two().min(32) } else { 0 };
-        // Short paths fill a cache line only together with their neighbours.
-        let mut walk = Walk::new(plan, format, owen, 128, is_point_major && segment < 32);
-        let is_f32 = format.dtype == Dtype::F32;
-        // Gathered steps take shared memory for each lane, and rotated ranks take registers.
-        (walk.point_threads, walk.lanes) = match (is_point_major, is_f32) {
-            (true, true) => (128, 2),
-            (true, false) => (128, 1),
-            (false, _) if walk.rotated > 0 => (128, 2),
-            (false, true) => (128, 4),
-            (false, false) => (64, 4),
-        };
-        if walk.groups > 1 {
-            walk.point_threads = 32;
+    pub fn new(
+        joint: &Joint,
+        format: Format,
+        owen: bool,
+        layout: Layout,
+        hardware: Hardware,
+    ) -> Self {
+        let (plan, is_point_major) = (&*joint.plan, layout == Layout::PointMajor);
+        let (is_f32, words) = (format.dtype == Dtype::F32, format.dtype.size() / 4);
+        let mut segment = if is_point_major { plan.steps().next_power_of_two().min(32) } else { 0 };
+        let rotated = Shape::rotated(plan);
+        let (mut shape, inputs);
+        if plan.mixing.is_some() && !Shape::fits_a_thread(plan, format) {
+            let is_one_step = plan.steps() == 1 && rotated == 0;
+            let width = if is_one_step {
+                64
+            } else {
+                1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2()
+            };
+            let x_is_factors = is_point_major && is_one_step;
+            inputs = Inputs::Mixed(Mixer::new(
+                plan.factors,
+                plan.sources(),
+                width,
+                4 * words,
+                x_is_factors,
+                hardware,
+            ));
+            shape = Shape { sources: plan.sources().next_multiple_of(8), ..Shape::new(joint, 1) };
+            segment = if x_is_factors { 0 } else { segment };
+        } else {
+            // Short paths fill a cache line only together with their neighbours.
+            let together = if is_point_major { (32 / segment).min(8) } else { 1 };
+            let factors =
+                if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
+            let width = match (is_point_major, rotated > 0) {
+                (false, false) => 4,
+                (true, true) => 1,
+                _ => 2 / words,
+            };
+            let lanes = 1 << (width / factors).max(1).ilog2();
+            shape = Shape::new(joint, Shape::most_leaf(lanes * factors * words));
+            (shape.factors, shape.threads) = (factors, if is_f32 || lanes < 4 { 128 } else { 64 });
+            shape.sources = shape.sources.min(factors);
+            inputs =
+                Inputs::Own { lanes, chunk: if plan.steps() * factors > 16 { 32 } else { 16 } };
         }
-        if !is_point_major {
-            walk.batch = walk.batch.min(2);
-            walk.stages_nodes = is_f32 && walk.groups == 1;
-        }
-        let blocks =
-            if is_point_major || walk.rotated > 0 { 2 } else { 512usize.div_ceil(walk.threads()) };
-        let mut kernel = Self { walk, segment, blocks };
-        while kernel.shared_bytes() > SHARED_BYTES {
-            kernel.shrink();
-        }
+        let stages_nodes = is_f32 && !is_point_major;
+        let mut kernel =
+            Self { format, owen, is_point_major, shape, inputs, stages_nodes, segment, blocks: 1 };
+        kernel.fit(hardware);
         kernel
     }
 
-    fn shared_bytes(&self) -> usize {
-        let columns = if self.segment == 0 { 0 } else { self.walk.groups * self.segment + 1 };
-        self.walk.shared_bytes() + self.walk.points() * columns * self.walk.format.dtype.size()
-    }
-
-    /// Gives up what costs the least speed.
-    fn shrink(&mut self) {
-        let Self { walk, segment, .. } = self;
-        if walk.stages_nodes {
-            walk.stages_nodes = false;
-        } else if walk.groups > 1 && walk.chunk > 8 {
-            walk.chunk /= 2;
-        } else if *segment > 16 {
-            *segment /= 2;
-        } else if walk.lanes > 1 {
-            walk.lanes /= 2;
-        } else if walk.chunk > walk.batch {
-            walk.chunk /= 2;
-        } else if *segment > 1 {
-            *segment /= 2;
-        } else {
-            walk.point_threads /= 2;
+    pub fn points(&self) -> usize {
+        match self.inputs {
+            Inputs::Own { lanes, .. } => lanes * self.shape.threads,
+            Inputs::Mixed(mixer) => mixer.points(),
         }
     }
 
+    /// Shrinks it until it fits in shared memory, and settles what follows from its sizes.
+    fn fit(&mut self, hardware: Hardware) {
+        loop {
+            let shape = &mut self.shape;
+            match self.inputs {
+                Inputs::Own { lanes, .. } => shape.width = lanes * shape.factors,
+                Inputs::Mixed(mixer) => {
+                    (shape.threads, shape.factors) = (mixer.threads(), mixer.factors());
+                    shape.width = mixer.tile[0] * mixer.tile[1];
+                }
+            }
+            if self.segment > 0 {
+                self.segment = self.segment.max(self.least_segment());
+            }
+            if self.shared_bytes() <= hardware.shared_bytes(self.shape.threads)
+                || !self.shrink(hardware)
+            {
+                break;
+            }
+        }
+        let Shape { threads, width, leaf, rotated, depth, .. } = self.shape;
+        let held = rotated + leaf + if depth > 0 { 2 } else { usize::from(leaf > 1) };
+        let registers = 56 + held * width * self.format.dtype.size() / 4;
+        self.blocks = (65536 / (threads * registers.max(96))).max(1);
+    }
+
+    fn least_segment(&self) -> usize {
+        (self.shape.leaf + usize::from(self.shape.starts_at_zero)).next_power_of_two()
+    }
+
+    fn shared_bytes(&self) -> usize {
+        let (Shape { threads, factors, width, depth, .. }, size) =
+            (self.shape, self.format.dtype.size());
+        let normals = match self.inputs {
+            Inputs::Own { chunk, .. } => {
+                chunk
+                    * ((20 + self.points() / 16) * self.format.word_bits() as usize / 8)
+                        .next_multiple_of(16)
+            }
+            Inputs::Mixed(mixer) => mixer.shared_bytes(size),
+        };
+        let gathered =
+            if self.segment == 0 { 0 } else { self.points() * ((factors * self.segment) | 1) };
+        normals
+            + (depth * width * threads + gathered) * size
+            + usize::from(self.stages_nodes) * STAGED_NODE_BYTES
+    }
+
+    /// Gives up what costs the least speed, if anything is left.
+    fn shrink(&mut self, hardware: Hardware) -> bool {
+        let least_segment = self.least_segment();
+        let Self { shape, inputs, stages_nodes, segment, .. } = self;
+        let least_chunk = shape.leaf.max(shape.leading_batch) * shape.sources;
+        // Where a wavefront's share is what counts, fewer threads gain nothing.
+        let may_have_fewer_threads = !hardware.is_short_of_shared_memory || shape.threads > 128;
+        match inputs {
+            _ if *stages_nodes => *stages_nodes = false,
+            Inputs::Own { lanes, .. } if *lanes > 1 => *lanes /= 2,
+            Inputs::Mixed(mixer) if mixer.chunk > 32 => mixer.chunk = 32,
+            Inputs::Mixed(mixer) if mixer.warps[mixer.across()] > 1 && may_have_fewer_threads => {
+                mixer.warps[mixer.across()] /= 2
+            }
+            Inputs::Mixed(mixer)
+                if mixer.tile[0] > 1 && shape.depth + *segment > 0 && !mixer.x_is_factors =>
+            {
+                mixer.tile[0] /= 2
+            }
+            _ if *segment > least_segment.max(16) => *segment /= 2,
+            Inputs::Own { .. } if shape.threads > 64 && may_have_fewer_threads => {
+                shape.threads /= 2
+            }
+            Inputs::Mixed(mixer) if mixer.chunk > 8 => mixer.chunk -= 8,
+            _ if *segment > least_segment => *segment /= 2,
+            Inputs::Own { chunk, .. } if *chunk / 2 >= least_chunk => *chunk /= 2,
+            Inputs::Own { .. } if shape.threads > 32 && may_have_fewer_threads => {
+                shape.threads /= 2
+            }
+            Inputs::Mixed(mixer) if mixer.tile[1] > 1 && !mixer.uses_tensor_cores => {
+                mixer.tile[1] /= 2
+            }
+            _ => return false,
+        }
+        true
+    }
+
     pub fn defines(&self) -> Vec<(&'static str, usize)> {
-        let own = [
-            ("IS_POINT_MAJOR", (self.segment > 0).into()),
+        let mut defines = vec![
+            ("OUT_BYTES", self.format.dtype.size()),
+            ("WORD_BYTES", self.format.word_bits() as usize / 8),
+            ("PRECISION", self.format.dtype.precision().unwrap_or(0) as usize),
+            ("OWEN", self.owen.into()),
+            ("THREADS", self.shape.threads),
+            ("POINTS", self.points()),
+            ("STAGES_NODES", self.stages_nodes.into()),
+            ("IS_POINT_MAJOR", self.is_point_major.into()),
             ("SEGMENT", self.segment),
             ("BLOCKS", self.blocks),
         ];
-        [self.walk.defines(), own.into()].concat()
+        defines.extend(match self.inputs {
+            Inputs::Own { lanes, chunk } => vec![("LANES", lanes), ("CHUNK", chunk)],
+            Inputs::Mixed(mixer) => mixer.defines(),
+        });
+        defines
+    }
+
+    /// The file that makes its inputs.
+    pub fn inputs_file(&self) -> &'static str {
+        match self.inputs {
+            Inputs::Own { .. } => kernel_file!("combine/normals.h"),
+            Inputs::Mixed(_) => kernel_file!("combine/mixer.h"),
+        }
+    }
+
+    pub fn arrays(&self, joint: &Joint) -> PlanArrays {
+        let (Self { shape, format, .. }, plan) = (*self, &*joint.plan);
+        // Independent factors have a list of dimensions for each block.
+        let firsts = (0..if shape.is_mixed { 1 } else { plan.factors }).step_by(shape.factors);
+        let lists = Vec::from_iter(firsts.map(|first| shape.draws(plan, first)));
+        let mut dimensions =
+            Vec::from_iter(lists.iter().flatten().map(|own| own + joint.first as u32));
+        let mixing = match self.inputs {
+            Inputs::Own { chunk, .. } => {
+                dimensions.resize(dimensions.len() + chunk, 0);
+                shape.own_mixing(format)
+            }
+            Inputs::Mixed(mixer) => mixer.weights(plan.factors, shape.sources),
+        };
+        shape.arrays(plan, format, &mixing, dimensions, lists[0].len())
     }
 }

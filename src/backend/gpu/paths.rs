@@ -1,12 +1,17 @@
-//! The launch that fills a buffer with paths, in one pass.
+//! The launch that fills a buffer with one joint's values, in one pass.
 
 use super::{
-    arguments::PathJob, device_plan::DevicePlan, device_table::DeviceTable,
-    path_kernel::PathKernel, row_kernel::RowKernel, source::Kernel,
+    arguments::{JointSource, PathJob},
+    device_map::UploadedMap,
+    device_plan::DevicePlan,
+    device_table::DeviceTable,
+    path_kernel::PathKernel,
+    row_kernel::RowKernel,
+    source::Kernel,
 };
 use crate::{
     backend::interface::Job,
-    combine::plan::Plan,
+    combine::joint::Joint,
     error::Result,
     runtime::{
         api::{Address, Handle, Stream},
@@ -25,6 +30,8 @@ pub struct Paths<'a> {
     table: &'a DeviceTable,
     function: Handle,
     plan: DevicePlan,
+    then: UploadedMap,
+    first_dimension: usize,
     nodes: Address,
     shape: Shape,
 }
@@ -39,12 +46,15 @@ struct Shape {
 }
 
 impl<'a> Paths<'a> {
-    pub fn prepare(table: &'a DeviceTable, plan: &Plan, job: Job) -> Result<Self> {
+    pub fn prepare(table: &'a DeviceTable, joint: &Joint, job: Job) -> Result<Self> {
         let (card, owen, layout) = (&table.card, table.host.owen, job.request.layout);
-        let nodes = card.nodes()?;
+        let (plan, first_dimension) = (&*joint.plan, joint.first);
+        let (nodes, then) = (card.nodes()?, UploadedMap::unstaged(card, joint.then.as_deref())?);
         let load = |kernel: Kernel| card.function(&kernel.replicated(job.replicated_scramble()));
-        if layout == Layout::PointMajor
-            && let Some(rows) = RowKernel::new(plan, job.format, owen)
+        let is_whole_row = layout == Layout::PointMajor && plan.values() == table.host.dimensions;
+        if is_whole_row
+            && RowKernel::suits(joint)
+            && let Some(rows) = RowKernel::new(plan, job.format, owen, card.hardware)
         {
             let function = load(Kernel::PathRows(rows))?;
             let shape = Shape {
@@ -53,19 +63,19 @@ impl<'a> Paths<'a> {
                 most_tiles_per_block: MOST_TILES_PER_BLOCK,
                 blocks_per_point: 1,
             };
-            let plan = card.upload_plan(plan, function, || rows.arrays(plan))?;
-            return Ok(Self { table, function, plan, nodes, shape });
+            let plan = card.upload_plan(plan, function, 0, || rows.arrays(plan))?;
+            return Ok(Self { table, function, plan, then, first_dimension, nodes, shape });
         }
-        let paths = PathKernel::new(plan, job.format, owen, layout);
-        let (function, walk) = (load(Kernel::Paths(paths))?, paths.walk);
+        let paths = PathKernel::new(joint, job.format, owen, layout, card.hardware);
+        let function = load(Kernel::Paths(paths))?;
         let shape = Shape {
-            threads: walk.threads(),
-            tile_points: walk.points(),
+            threads: paths.shape.threads,
+            tile_points: paths.points(),
             most_tiles_per_block: 1,
-            blocks_per_point: plan.factors.div_ceil(walk.groups),
+            blocks_per_point: plan.factors.div_ceil(paths.shape.factors),
         };
-        let plan = card.upload_plan(plan, function, || walk.arrays(plan))?;
-        Ok(Self { table, function, plan, nodes, shape })
+        let plan = card.upload_plan(plan, function, first_dimension, || paths.arrays(joint))?;
+        Ok(Self { table, function, plan, then, first_dimension, nodes, shape })
     }
 
     /// Queues the job that was prepared, or a part of it with at least one point. The context is current.
@@ -88,17 +98,21 @@ impl<'a> Paths<'a> {
             function,
             grid,
             stream,
-            tables: &[&table.rows, &self.plan.memory],
+            tables: &Vec::from_iter(
+                self.then.memory.iter().flatten().chain([&table.rows, &self.plan.memory]),
+            ),
             is_held_by_caller: job.is_held_by_caller(),
         };
         let arguments = |first_block| PathJob {
             source: table.source_for(job, self.nodes),
-            plan: self.plan.view,
+            joint: JointSource { plan: self.plan.view, then: self.then.source },
             out,
             offset,
             points,
             first_block,
             tiles_per_block,
+            first_dimension: self.first_dimension as u32,
+            dimensions: table.host.dimensions as u32,
         };
         // SAFETY: the caller vouches for `out`.
         unsafe { session.launch(&launch, arguments) }

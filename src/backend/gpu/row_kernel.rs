@@ -1,9 +1,15 @@
 //! The shape and the data of kernels/sink/path_rows.cu, which stores point-major paths as whole rows.
 //! The sizes come from sweeps on an H100.
 
-use super::device_plan::{PlanArrays, SHARED_BYTES, STAGED_NODE_BYTES, reals};
+use super::{
+    device_plan::{PlanArrays, STAGED_NODE_BYTES, reals},
+    hardware::Hardware,
+};
 use crate::{
-    combine::plan::{Output, Plan},
+    combine::{
+        joint::Joint,
+        plan::{Output, Plan},
+    },
     element::Dtype,
     map::format::Format,
 };
@@ -36,8 +42,13 @@ pub struct RowKernel {
 }
 
 impl RowKernel {
+    /// Whether it is the faster kernel for a joint that is all of a point.
+    pub fn suits(joint: &Joint) -> bool {
+        joint.then.is_none() && joint.plan.steps() > 1
+    }
+
     /// `None` if the plan's points are too long.
-    pub fn new(plan: &Plan, format: Format, owen: bool) -> Option<Self> {
+    pub fn new(plan: &Plan, format: Format, owen: bool, hardware: Hardware) -> Option<Self> {
         // Up to two steps, a bridge has no more levels than the general way can take.
         let is_serial = plan.depth() == 0 && plan.steps() > 2;
         if plan.values() > MOST_VALUES || is_serial && plan.steps() > MOST_SERIAL_STEPS {
@@ -58,7 +69,10 @@ impl RowKernel {
             increments: plan.output == Output::Increments,
             has_means: matches!(plan.output, Output::Shifted(_)),
         };
-        while kernel.shared_bytes() > SHARED_BYTES {
+        while kernel.shared_bytes() > hardware.shared_bytes(threads) {
+            if kernel.vectors == 1 {
+                return None;
+            }
             kernel.vectors /= 2;
         }
         Some(kernel)
@@ -87,6 +101,7 @@ impl RowKernel {
         vec![
             ("OUT_BYTES", self.format.dtype.size()),
             ("WORD_BYTES", self.format.word_bits() as usize / 8),
+            ("PRECISION", self.format.dtype.precision().unwrap_or(0) as usize),
             ("OWEN", self.owen.into()),
             ("THREADS", self.threads),
             ("COPIES", self.copies),
@@ -108,7 +123,7 @@ impl RowKernel {
         // Spare slots have no level, and so never run.
         let mut slots = vec![[0, u32::MAX, 0, 0]; self.slots()];
         let mut columns = vec![[0; 2]; plan.values()];
-        let mut weights = vec![[0.0; 4]; self.slots()];
+        let mut weights = vec![[0.0; 3]; self.slots()];
         for node in &plan.nodes {
             ranks[node.step] = node.rank;
             let neighbours = [node.left, node.right].into_iter().flatten();
@@ -125,8 +140,7 @@ impl RowKernel {
                 if factor < sources { plan.dimensions[node.rank * sources + factor] } else { 0 };
             slots[slot] = [dimension, levels[node.step], slot_of(node.left), slot_of(node.right)];
             columns[factor * steps + node.step] = [slot as u32, slot_of(node.step.checked_sub(1))];
-            weights[slot] =
-                [node.left_weight, node.right_weight, node.deviation, plan.mean(factor)];
+            weights[slot] = [node.left_weight, node.right_weight, node.deviation];
         }
         let mixing = plan.mixing.iter().flat_map(|mixing| mixing.sources.concat());
         let rotation =
@@ -138,6 +152,7 @@ impl RowKernel {
                 reals(weights.concat(), self.format),
                 reals(mixing, self.format),
                 reals(rotation, self.format),
+                reals((0..factors).map(|factor| plan.mean(factor)), self.format),
             ],
             counts: [
                 steps as u32,

@@ -4,6 +4,7 @@ use std::{borrow::Cow, fmt::Display};
 
 use super::{
     arguments::{fill_layouts, path_layouts, position_layouts},
+    device_map::MapCode,
     fill_kernel::FillKernel,
     integrate_kernel::IntegrateKernel,
     path_kernel::PathKernel,
@@ -58,33 +59,47 @@ fn header_parts() -> Vec<Cow<'static, str>> {
 /// The device header, then the definitions, then the files, and the checks of their structs.
 fn program(
     defines: &[(&str, &dyn Display)],
-    files: &[&'static str],
+    files: Vec<Cow<'static, str>>,
     layouts: fn() -> String,
 ) -> Source {
     let defines = defines.iter().map(|(name, value)| format!("#define {name} {value}\n"));
     let mut parts = header_parts();
     parts.push(defines.collect());
-    parts.extend(files.iter().copied().map(Cow::from));
+    parts.extend(files);
     parts.extend(cfg!(debug_assertions).then(layouts).map(Cow::from));
     Source { parts, user_code: None, entry_point: c"run" }
 }
 
-fn fill_files(fill: &FillKernel) -> Vec<&'static str> {
-    let mut files = vec![kernel_file!("map/map.h")];
-    files.extend(fill.map_sources());
-    files.extend([
-        kernel_file!("words/scramble.h"),
-        kernel_file!("words/sequence.h"),
-        kernel_file!("sink/staged.h"),
-        kernel_file!("sink/fill.h"),
-    ]);
-    match fill.layout {
-        _ if fill.has_short_runs => files.push(kernel_file!("sink/short_runs.cu")),
+/// Those of `maps` and of the sequence, and then `own`.
+fn files(maps: Option<MapCode>, own: &[&'static str]) -> Vec<Cow<'static, str>> {
+    let sequence = [kernel_file!("words/scramble.h"), kernel_file!("words/sequence.h")];
+    [&MapCode::files(maps), &sequence[..], own].concat().into_iter().map(Cow::from).collect()
+}
+
+fn fill_files(fill: &FillKernel) -> Vec<Cow<'static, str>> {
+    let sink: &[_] = match fill.layout {
+        _ if fill.has_short_runs => &[kernel_file!("sink/short_runs.cu")],
         Layout::PointMajor => {
-            files.extend([kernel_file!("sink/regroup.h"), kernel_file!("sink/point_major.cu")])
+            &[kernel_file!("sink/regroup.h"), kernel_file!("sink/point_major.cu")]
         }
-        Layout::DimensionMajor => files.push(kernel_file!("sink/dimension_major.cu")),
-    }
+        Layout::DimensionMajor => &[kernel_file!("sink/dimension_major.cu")],
+    };
+    files(
+        Some(fill.code()),
+        &[&[kernel_file!("sink/staged.h"), kernel_file!("sink/fill.h")], sink].concat(),
+    )
+}
+
+fn path_files(paths: &PathKernel) -> Vec<Cow<'static, str>> {
+    let own = [
+        kernel_file!("words/toggles.h"),
+        kernel_file!("combine/staged_nodes.h"),
+        kernel_file!("combine/plan.h"),
+        kernel_file!("combine/walk.h"),
+    ];
+    let mut files = files(paths.shape.then, &own);
+    files.push(paths.shape.definition("Shape", &[]).into());
+    files.extend([paths.inputs_file(), kernel_file!("sink/paths.cu")].map(Cow::from));
     files
 }
 
@@ -98,26 +113,22 @@ impl Kernel {
     }
 
     pub fn source(&self) -> Source {
-        let of_paths = |defines: Vec<(&str, usize)>, files: &[&'static str]| {
-            let shared = [
-                kernel_file!("map/map.h"),
-                kernel_file!("words/scramble.h"),
-                kernel_file!("words/sequence.h"),
-                kernel_file!("combine/staged_nodes.h"),
-            ];
+        let of_paths = |defines: Vec<(&str, usize)>, files| {
             let defines = Vec::from_iter(defines.iter().map(|(name, value)| (*name, value as _)));
-            program(&defines, &[&shared, files].concat(), path_layouts)
+            program(&defines, files, path_layouts)
         };
         match *self {
-            Self::Position => program(&[], &[kernel_file!("words/position.cu")], position_layouts),
+            Self::Position => {
+                program(&[], vec![kernel_file!("words/position.cu").into()], position_layouts)
+            }
             Self::Fill(fill) => program(
                 &[
                     ("OUT_BYTES", &fill.value_bytes()),
                     ("WORD_BYTES", &word_bytes(fill.format.wide)),
                     ("PRECISION", &fill.format.dtype.precision().unwrap_or(0)),
                     ("OWEN", &fill.owen),
-                    ("MAP", &fill.map_name()),
-                    ("IS_LIST", &fill.is_list()),
+                    ("MAP", &fill.code().name()),
+                    ("IS_LIST", &fill.code().is_list()),
                     ("KEPT_BYTES", &fill.kept_bytes()),
                     ("STAGED_BYTES", &fill.staging.bytes),
                     ("IS_WHOLLY_STAGED", &fill.staging.is_whole),
@@ -128,18 +139,15 @@ impl Kernel {
                     ("MAX_LOG_STEPS", &best_steps(&fill).next_power_of_two().ilog2()),
                     ("LINE_BYTES", &LINE_BYTES),
                 ],
-                &fill_files(&fill),
+                fill_files(&fill),
                 fill_layouts,
             ),
-            Self::Paths(paths) => of_paths(
-                paths.defines(),
-                &[
-                    kernel_file!("combine/normals.h"),
-                    kernel_file!("combine/paths.h"),
-                    kernel_file!("sink/paths.cu"),
-                ],
-            ),
-            Self::PathRows(rows) => of_paths(rows.defines(), &[kernel_file!("sink/path_rows.cu")]),
+            Self::Paths(ref paths) => of_paths(paths.defines(), path_files(paths)),
+            Self::PathRows(rows) => {
+                let own =
+                    [kernel_file!("combine/staged_nodes.h"), kernel_file!("sink/path_rows.cu")];
+                of_paths(rows.defines(), files(None, &own))
+            }
             Self::Replicated(ref kernel, scramble) => {
                 let mut source = kernel.source();
                 source
@@ -150,8 +158,11 @@ impl Kernel {
             Self::Integrate(ref kernel) => {
                 let mut parts = header_parts();
                 parts.push(kernel.prologue().into());
-                let user_code = Some(kernel.integrand_and_call());
-                Source { parts, user_code, entry_point: c"quasirand_integrate" }
+                Source {
+                    parts,
+                    user_code: kernel.integrand_and_call(),
+                    entry_point: c"quasirand_integrate",
+                }
             }
         }
     }

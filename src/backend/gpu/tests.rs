@@ -1,19 +1,22 @@
 //! Compiles the kernels with the vendors' own compilers, which need no GPU. These tests are
 //! ignored unless asked for; .ci/run installs what they need.
 
-use std::sync::Arc;
-
 use super::{
+    device_map::MapCode,
     fill_kernel::FillKernel,
-    integrate_kernel::{IntegrateKernel, Tile},
+    hardware::Hardware,
+    integrate_kernel::{Code, IntegrateKernel},
     path_kernel::PathKernel,
     row_kernel::RowKernel,
     source::Kernel,
 };
 use crate::{
+    backend::interface::Stages,
     combine::{
         brownian::{Brownian, Construction},
-        plan::Plan,
+        copula::Copula,
+        joint::Joint,
+        multivariate_normal::MultivariateNormal,
     },
     element::Dtype::{self, *},
     map::format::Format,
@@ -22,6 +25,8 @@ use crate::{
     runtime::{compiler::Compiler, locate, vendor::Vendor},
     sink::request::Layout,
 };
+
+const LAYOUTS: [Layout; 2] = [Layout::PointMajor, Layout::DimensionMajor];
 
 const INTEGRAND: &str = "__device__ double integrand(const Point& x, const double* p) {
     return x[0] * exp(x[1]) + quasirand::Cursor(*(const quasirand_view*)p, 0, 5).log_normal<real>();
@@ -38,8 +43,16 @@ const PRODUCT: &str = "__device__ double integrand(const Point& x, const double*
     return product;
 }";
 
+const STREAMED: &str = "__device__ double integrand(const Point& w, const double*) {
+    real sum = 0;
+    w.for_each_step([&](int step, auto values) {
+        for (int factor = 0; factor < Point::factors; factor++) sum += exp(values[factor] + step);
+    });
+    return sum;
+}";
+
 /// Every branch of the source, in each layout.
-fn kernels() -> Vec<Kernel> {
+fn kernels(hardware: Hardware) -> Vec<Kernel> {
     let log_normal = D::LogNormal { mean: 0.0, stddev: 1.0 };
     let outputs = [
         (D::Raw, U8, true),
@@ -51,41 +64,35 @@ fn kernels() -> Vec<Kernel> {
         (log_normal, F16, true),
         (log_normal, F64, false),
     ];
-    let mut kernels = marginal_kernels();
+    let mut kernels = marginal_kernels(hardware);
     kernels.push(Kernel::Position);
-    kernels.extend(replicated_kernels());
+    kernels.extend(replicated_kernels(hardware));
     for (distribution, dtype, owen) in outputs {
         let format = Format::new(dtype, Width::Bits64);
         let map = distribution.map(format).unwrap();
-        let map = map.on_device();
-        for layout in [Layout::PointMajor, Layout::DimensionMajor] {
-            kernels.push(Kernel::Fill(FillKernel::new(layout, format, &map, owen)));
-        }
-        let kernel = FillKernel::new(Layout::PointMajor, format, &map, owen);
-        kernels.push(Kernel::Fill(kernel.in_short_runs()));
+        let fills = LAYOUTS
+            .map(|layout| FillKernel::new(layout, format, &map.on_device(), owen).fitted(hardware));
+        kernels.extend([fills[0], fills[1], fills[0].in_short_runs()].map(Kernel::Fill));
     }
-    for (dtype, wide) in [(F32, false), (F64, true)] {
-        for plan in plans() {
-            kernels
-                .extend(RowKernel::new(&plan, Format { dtype, wide }, true).map(Kernel::PathRows));
-            for layout in [Layout::PointMajor, Layout::DimensionMajor] {
-                kernels.push(Kernel::Paths(PathKernel::new(
-                    &plan,
-                    Format { dtype, wide },
-                    true,
-                    layout,
-                )));
-            }
+    for dtype in [F32, F64] {
+        let format = Format::new(dtype, Width::Bits64);
+        for joint in joints(format) {
+            let rows = RowKernel::new(&joint.plan, format, true, hardware)
+                .filter(|_| RowKernel::suits(&joint));
+            kernels.extend(rows.map(Kernel::PathRows));
+            kernels.extend(LAYOUTS.map(|layout| {
+                Kernel::Paths(PathKernel::new(&joint, format, true, layout, hardware))
+            }));
         }
-        kernels.push(fused(INTEGRAND, None, dtype));
-        kernels.push(fused(LADDER, Some(64), dtype));
-        kernels.extend(fused_paths(Format { dtype, wide }));
+        kernels.push(fused(INTEGRAND, None, dtype, hardware));
+        kernels.push(fused(LADDER, Some(64), dtype, hardware));
+        kernels.extend(fused_joints(format, hardware));
     }
     kernels
 }
 
 /// The largest lists in the most lanes and the widest words, and the maps that stand alone.
-fn marginal_kernels() -> Vec<Kernel> {
+fn marginal_kernels(hardware: Hardware) -> Vec<Kernel> {
     let discrete = "integers(0, 9), poisson(3), categorical(1, 2)";
     let all = format!(
         "[{discrete}, uniform, uniform(1, 2), uniform-open(1, 2), normal, log-normal, \
@@ -108,87 +115,146 @@ fn marginal_kernels() -> Vec<Kernel> {
         let dimensions = marginals.dimensions().unwrap_or(2);
         let map = marginals.map(format, dimensions).unwrap();
         if matches!(dtype, F32 | F64) {
-            let tile = Tile::mapped(&*map, format, true);
-            let fused = IntegrateKernel::new(PRODUCT, None, dimensions, tile);
-            kernels.push(Kernel::Integrate(fused.unwrap()).replicated(Some(Scramble::Owen)));
+            let stages = Stages { format, map: map.clone(), joints: Vec::new() };
+            kernels.push(tilted(Some((PRODUCT, None)), &stages, dimensions, hardware));
         }
-        for layout in [Layout::PointMajor, Layout::DimensionMajor] {
+        for layout in LAYOUTS {
             let kernel = FillKernel::new(layout, format, &map.on_device(), true);
-            kernels.push(Kernel::Fill(
-                map.columns().map_or(kernel, |list| kernel.listing(list.kinds)),
-            ));
+            let kernel = map.columns().map_or(kernel, |list| kernel.listing(list.kinds));
+            kernels.push(Kernel::Fill(kernel.fitted(hardware)));
         }
     }
     kernels
 }
 
 /// Each sink, under the two scrambles that hash the most.
-fn replicated_kernels() -> Vec<Kernel> {
+fn replicated_kernels(hardware: Hardware) -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for (scramble, dtype) in [(Scramble::Lms, F32), (Scramble::Owen, F64)] {
         let (format, owen) = (Format::new(dtype, Width::Bits64), scramble == Scramble::Owen);
         let map = D::STANDARD_NORMAL.map(format).unwrap();
-        let map = map.on_device();
-        let [bridge, pca, ..] = plans();
-        let sinks = [
-            Kernel::Fill(FillKernel::new(Layout::PointMajor, format, &map, owen)),
-            Kernel::Fill(FillKernel::new(Layout::DimensionMajor, format, &map, owen)),
-            Kernel::Paths(PathKernel::new(&bridge, format, owen, Layout::DimensionMajor)),
-            Kernel::PathRows(RowKernel::new(&pca, format, owen).unwrap()),
-        ];
+        let fill = |layout| {
+            Kernel::Fill(FillKernel::new(layout, format, &map.on_device(), owen).fitted(hardware))
+        };
+        let [bridge, pca, ..] = joints(format);
+        let paths =
+            Kernel::Paths(PathKernel::new(&bridge, format, owen, Layout::DimensionMajor, hardware));
+        let rows = RowKernel::new(&pca.plan, format, owen, hardware).map(Kernel::PathRows);
+        let sinks = LAYOUTS.map(fill).into_iter().chain([paths]).chain(rows);
         kernels.extend(sinks.map(|kernel| kernel.replicated(Some(scramble))));
     }
     kernels
 }
 
-/// The deepest bridge, the largest rotation and row, and the widest mixing, with and without both.
-fn plans() -> [Arc<Plan>; 4] {
-    let times = |steps: u32| Vec::from_iter((1..=steps).map(f64::from));
-    let covariance = vec![[1.0; 16]; 16];
-    [
-        Brownian::new(&times(100_000), 1, Construction::Bridge),
-        Brownian::new(&times(1024), 1, Construction::Pca).map(Brownian::increments),
-        Brownian::with_covariance(&times(20), &covariance, Construction::Steps),
-        Brownian::with_covariance(&times(6000), &covariance, Construction::Pca),
-    ]
-    .map(|brownian| brownian.unwrap().plan)
+fn times(steps: usize) -> Vec<f64> {
+    (1..=steps).map(|step| step as f64).collect()
 }
 
-/// The fused kernel that takes the most shared memory.
-fn fused(integrand: &str, outputs: Option<usize>, dtype: Dtype) -> Kernel {
-    let format = Format::new(dtype, Width::Bits64);
-    let map = D::STANDARD_NORMAL.map(format).unwrap();
-    let tile = Tile::mapped(&*map, format, outputs.is_none());
-    Kernel::Integrate(IntegrateKernel::new(integrand, outputs, 4096, tile).unwrap())
+fn covariance(size: usize) -> Vec<Vec<f64>> {
+    (0..size).map(|i| (0..size).map(|j| if i == j { 1.0 } else { 0.5 }).collect()).collect()
+}
+
+/// The deepest bridge, the largest rotation and row, mixings of each kind with and without both, and a copula.
+fn joints(format: Format) -> [Joint; 7] {
+    let alone = |plan| Joint { first: 0, plan, then: None };
+    let mixed = |steps, size, construction| {
+        alone(
+            Brownian::with_covariance(&times(steps), &covariance(size), construction).unwrap().plan,
+        )
+    };
+    let copula =
+        Copula::new(&"[gamma(2, 1), poisson(3)]".parse().unwrap(), &covariance(2)).unwrap();
+    [
+        alone(Brownian::new(&times(100_000), 1, Construction::Bridge).unwrap().plan),
+        alone(Brownian::new(&times(1024), 1, Construction::Pca).unwrap().increments().plan),
+        mixed(20, 16, Construction::Steps),
+        mixed(6000, 16, Construction::Pca),
+        mixed(64, 5, Construction::Pca),
+        alone(MultivariateNormal::new(&[0.0; 300], &covariance(300)).unwrap().plan),
+        Joint { then: Some(copula.marginals.map(format, 2).unwrap()), ..alone(copula.normal.plan) },
+    ]
+}
+
+fn integrate_kernel(
+    integrand: Option<(&str, Option<usize>)>,
+    stages: &Stages,
+    dimensions: usize,
+    hardware: Hardware,
+) -> IntegrateKernel {
+    let code = integrand.map(|(source, outputs)| Code { source: source.into(), outputs });
+    let is_streamed = integrand.is_some_and(|(source, _)| source == STREAMED);
+    IntegrateKernel::new(
+        code,
+        stages,
+        (dimensions, dimensions.min(32)),
+        (true, is_streamed),
+        hardware,
+    )
+    .unwrap()
+    .0
+}
+
+fn tilted(
+    integrand: Option<(&str, Option<usize>)>,
+    stages: &Stages,
+    dimensions: usize,
+    hardware: Hardware,
+) -> Kernel {
+    let kernel = integrate_kernel(integrand, stages, dimensions, hardware);
+    Kernel::Integrate(kernel.tilted(dimensions.min(32), MapCode::of(&*stages.map)))
+        .replicated(Some(Scramble::Owen))
+}
+
+fn normals(format: Format, joints: Vec<Joint>) -> Stages {
+    Stages { format, map: D::STANDARD_NORMAL.map(format).unwrap(), joints }
+}
+
+/// The fused kernel of single inputs that takes the most shared memory.
+fn fused(integrand: &str, outputs: Option<usize>, dtype: Dtype, hardware: Hardware) -> Kernel {
+    let stages = normals(Format::new(dtype, Width::Bits64), Vec::new());
+    Kernel::Integrate(integrate_kernel(Some((integrand, outputs)), &stages, 4096, hardware))
         .replicated(Some(if outputs.is_none() { Scramble::Owen } else { Scramble::Lms }))
 }
 
-/// The paths that take the most shared memory, alone and mixed, and some that are too long for it.
-fn fused_paths(format: Format) -> [Kernel; 3] {
+/// Paths that are stored, in shared memory and beyond, paths that are streamed, and a list's points for arrays.
+fn fused_joints(format: Format, hardware: Hardware) -> Vec<Kernel> {
     let shared = 1024 / format.dtype.size();
-    [(shared, 1), (shared / 8, 8), (256, 16)].map(|(steps, factors)| {
-        let times = Vec::from_iter((1..=steps).map(|step| step as f64));
-        let covariance = vec![vec![1.0; factors]; factors];
-        let plan = Brownian::with_covariance(&times, &covariance, Construction::Pca).unwrap().plan;
-        let tile = Tile::paths(&plan, format, true);
-        Kernel::Integrate(IntegrateKernel::new(LADDER, Some(64), plan.values(), tile).unwrap())
-            .replicated(Some(Scramble::Owen))
-    })
+    let cases = [
+        (shared, 1, LADDER),
+        (shared / 8, 8, LADDER),
+        (256, 16, LADDER),
+        (252, 1, STREAMED),
+        (64, 5, STREAMED),
+        (252, 50, STREAMED),
+    ];
+    let mut kernels = Vec::from(cases.map(|(steps, factors, source)| {
+        let plan =
+            Brownian::with_covariance(&times(steps), &covariance(factors), Construction::Pca)
+                .unwrap()
+                .plan;
+        let stages = normals(format, vec![Joint { first: 0, plan, then: None }]);
+        tilted(Some((source, (source == LADDER).then_some(64))), &stages, steps * factors, hardware)
+    }));
+    let [.., basket, _, copula] = joints(format);
+    let stages = normals(format, vec![Joint { first: 1, ..copula }, Joint { first: 4, ..basket }]);
+    kernels.push(tilted(None, &stages, 325, hardware));
+    kernels
 }
 
 /// Compiles every kernel, and hands each image to `check`.
 fn compile_all(vendor: Vendor, major: i32, target: &str, check: impl Fn(&Kernel, &[u8])) {
     let search =
         if vendor == Vendor::Cuda { locate::nvrtc(major) } else { locate::hiprtc(None, major) };
-    let compiler = Compiler::find(vendor, target, search).unwrap();
-    for kernel in kernels() {
+    let (compiler, hardware) =
+        (Compiler::find(vendor, target, search).unwrap(), Hardware::new(vendor, target));
+    for kernel in kernels(hardware) {
         let image = compiler.compile(&kernel.source());
         let image = image.unwrap_or_else(|error| panic!("{kernel:?} for {target}: {error}"));
         assert!(image.starts_with(b"\x7fELF"));
         assert!(after(&image, kernel.source().entry_point.to_bytes_with_nul()).is_some());
         check(&kernel, &image);
     }
-    let wrong = fused("\n\nnonsense", None, F32);
+    let wrong = fused("\n\nnonsense", None, F32, hardware);
     let error = compiler.compile(&wrong.source()).unwrap_err().to_string();
     assert!(error.contains("integrand(3)") || error.contains("integrand:3"), "{error}");
 }
@@ -215,7 +281,9 @@ fn an_integrand_has_the_types_of_the_cuda_runtime() {
         return tex1D<float>((cudaTextureObject_t)p[0], x[0]) + cudaSuccess;
     }";
     let compiler = Compiler::find(Vendor::Cuda, "sm_90", locate::nvrtc(13)).unwrap();
-    let image = compiler.compile(&fused(integrand, None, F32).source()).unwrap();
+    let image = compiler
+        .compile(&fused(integrand, None, F32, Hardware::new(Vendor::Cuda, "sm_90")).source())
+        .unwrap();
     assert!(image.starts_with(b"\x7fELF"));
 }
 
@@ -229,15 +297,36 @@ fn the_oldest_nvrtc_compiles_the_kernels() {
 /// A kernel that spills to scratch memory is slow, and old compilers have got such code wrong.
 #[test]
 #[ignore = "needs hipRTC 6"]
-fn hiprtc_compiles_the_kernels_with_no_scratch() {
+fn hiprtc_compiles_the_kernels_with_no_scratch_and_room_for_several_wavefronts() {
     for target in ["gfx90a:sramecc+:xnack-", "gfx942", "gfx1100", "gfx1201"] {
+        let faults = std::cell::RefCell::new(Vec::new());
         compile_all(Vendor::Hip, 6, target, |kernel, image| {
             assert!(after(image, target.as_bytes()).is_some(), "{kernel:?} is not for {target}");
-            // The metadata is MessagePack, where a value follows its key and 0 is the byte 0.
-            for key in [".private_segment_fixed_size", ".vgpr_spill_count"] {
-                let value = after(image, key.as_bytes()).unwrap()[0];
-                assert_eq!(value, 0, "{key} of {kernel:?} for {target}");
+            let [scratch, spills, shared, threads] = [
+                ".private_segment_fixed_size",
+                ".vgpr_spill_count",
+                ".group_segment_fixed_size",
+                ".max_flat_workgroup_size",
+            ]
+            .map(|key| number(image, key));
+            let blocks = (64 << 10) / shared.max(1);
+            if scratch + spills > 0 || blocks < 2 || blocks * threads.div_ceil(64) < 4 {
+                faults.borrow_mut().push(format!(
+                    "{scratch} bytes of scratch, {spills} spills, {shared} of LDS: {kernel:?}"
+                ));
             }
         });
+        assert!(faults.borrow().is_empty(), "for {target}:\n{}", faults.borrow().join("\n"));
+    }
+}
+
+/// A whole number of a code object's metadata. That is MessagePack, where a value follows its key.
+fn number(image: &[u8], key: &str) -> usize {
+    let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    match after(image, key.as_bytes()).unwrap() {
+        [0xcc, rest @ ..] => big_endian(&rest[..1]),
+        [0xcd, rest @ ..] => big_endian(&rest[..2]),
+        [0xce, rest @ ..] => big_endian(&rest[..4]),
+        small => small[0].into(),
     }
 }

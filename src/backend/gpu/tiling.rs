@@ -38,8 +38,12 @@ pub fn log_threads(layout: Layout) -> u32 {
 pub fn best_steps(fill: &FillKernel) -> u64 {
     match (fill.layout, fill.cost()) {
         // Each doubling costs a band of shared memory, and these bands are 4 and 2 times the size.
-        (Layout::PointMajor, _) if fill.kept_bytes() == 4 * fill.value_bytes() => 4,
-        (Layout::PointMajor, _) if fill.kept_bytes() > fill.value_bytes() => 16,
+        (Layout::PointMajor, _) if fill.kept_bytes() == 4 * fill.value_bytes() => {
+            4 >> u8::from(fill.is_lean)
+        }
+        (Layout::PointMajor, _) if fill.kept_bytes() > fill.value_bytes() => {
+            16 >> u8::from(fill.is_lean)
+        }
         (_, Cost::Exponential | Cost::Pieces) => 64,
         (Layout::PointMajor, Cost::Polynomial | Cost::Lookup) if fill.owen => 64,
         (Layout::PointMajor, Cost::Lookup) if fill.staging.bytes > 0 => 64,

@@ -1,0 +1,105 @@
+// The words of a fused kernel's points, and the single values that are made of those.
+//
+// A tile has a point for each thread. A word is linear in its index, so the word of point 1,027 is
+// the XOR of an upper part for 1,024, which the block shares, and a lower part for 3, from a table.
+// Between two tiles no thread waits for another, so an integrand may ask for what it likes.
+#pragma once
+
+#include "../combine/plan.h"
+#include "../combine/staged_nodes.h"
+#include "../combine/tilt.h"
+#include "rows.h"
+#include "staged.h"
+#include "sum.h"
+
+// Mirrors Partial in src/backend/gpu/arguments.rs.
+struct Partial {
+    Sum sum;
+    u64 first_non_finite; // point * outputs + output, from the job's first point; or all ones
+};
+
+// Mirrors IntegrateJob in src/backend/gpu/arguments.rs. Each replicate has `blocks` blocks.
+struct Job {
+    SequenceSource source;
+    const u32* slot_dimensions;
+    Word* rows;
+    MapSource map;
+    const JointSource* joints;
+    TiltSource tilt;
+    char* scratch; // SCRATCH_BYTES for each block
+    const double* parameters;
+    Partial* partials; // [replicate][block][output]
+    double* shown;     // the first rows' values or, with no integrand, all the weights
+    Real* out;         // with no integrand, the coordinates
+    u64 first, first_block;
+    u32 first_replicate, points, tiles, tiles_per_block, blocks, shown_rows, is_point_major;
+};
+
+QUASIRAND_INLINE float not_a_number() { return __uint_as_float(0x7fc00000u); }
+
+// `count` numbers of the block's: in shared memory if `offset` is negative, and else so far into
+// its scratch.
+template <class T, int count, int offset, int name>
+QUASIRAND_INLINE T* block_memory(const Job& job) {
+    __shared__ T shared[offset < 0 && count > 0 ? count : 1];
+    return offset < 0 ? shared : (T*)(job.scratch + (u64)blockIdx.x * SCRATCH_BYTES + offset);
+}
+
+// All of a block's threads construct it, and move it.
+class Tile {
+  public:
+    const Job& job;
+    // The thread's own numbers for walks, which lie `threads` apart.
+    Real* const work;
+    double weight = 1;
+
+    QUASIRAND_INLINE Tile(const Job& job, u32 replicate)
+        : job(job),
+          work(block_memory<Real, WORK_CELLS * threads, WORK_OFFSET, 0>(job) + threadIdx.x),
+          rows(job.rows, job.source.replicates, job.first_replicate + replicate),
+          uppers(block_memory<Word, slots, UPPERS_OFFSET, 1>(job)),
+          lookup(stage<threads>(job.map.lookup)), nodes(stage_nodes<threads>(job.source.view)) {}
+
+    // Moves to the tile at `index`, which follows the last one unless `is_first`.
+    QUASIRAND_INLINE void move_to(u64 index, bool is_first) {
+        const quasirand_view& view = job.source.view;
+        __syncthreads();
+        for (u32 slot = threadIdx.x; slot < slots; slot += threads) {
+            const auto vector = [&](u32 bit) { return rows.direction(bit, slot); };
+            if (is_first)
+                uppers[slot] = seek(load(rows.shifts + slot), gray_code(view, index), vector);
+            else uppers[slot] ^= leap(view, index, LOG_THREADS, vector);
+        }
+        __syncthreads();
+        if constexpr (TILTED != 0)
+            weight = job.tilt.weigh(
+                [&](u32 slot) { return normal_quantile<Real>(nodes, word(slot)); }, along);
+    }
+
+    QUASIRAND_INLINE Real normal(u32 slot) const {
+        const Real z = normal_quantile<Real>(nodes, word(slot));
+        if constexpr (TILTED != 0) return SlotTurn(job.tilt.slot_turns[slot])(z, along);
+        else return z;
+    }
+
+    // A warp asks for one dimension, so a list's branch does not diverge.
+    QUASIRAND_INLINE Real single(int dimension) const {
+        if constexpr (TILTED != 0)
+            if (dimension < TILTED && dimension < (int)job.tilt.dimensions)
+                return of_normal<FAR_MAP, IS_FAR_MAP_A_LIST>(job.tilt.map, dimension,
+                                                             normal(dimension));
+        return (Real)MAP::map(arguments<IS_LIST>(job.map, dimension), lookup, word(dimension));
+    }
+
+  private:
+    QUASIRAND_INLINE Word word(u32 slot) const {
+        const Word word = uppers[slot] ^ load(rows.lowers + threadIdx.x + (u64)slot * threads);
+        return OWEN ? Owen<Word>(rows.owens[slot])(word) : word;
+    }
+
+    const Rows rows;
+    Word* const uppers;
+    const Lookup lookup;
+    const QuantileNodes nodes;
+    Real along = 0;
+};
