@@ -22,7 +22,7 @@
 use crate::{
     error::{Error, Result},
     recipe::{
-        directions::{DirectionNumbers, built_in_vectors},
+        directions::{MAX_DIMENSIONS, built_in_vectors, hashed_vectors},
         scramble::absorb,
     },
     words::owen::owen_high,
@@ -34,13 +34,16 @@ pub fn uniform(index: u32, dimension: usize, seed: u64) -> Result<f32> {
     Ok((raw(index, dimension, seed)? >> 8) as f32 / (1 << 24) as f32)
 }
 
-/// A 32-bit word. The only error is a `dimension` past the 21,201 that are built in.
+/// A 32-bit word. The only error is a `dimension` past the 2^20 that are built in.
 #[inline]
 pub fn raw(index: u32, dimension: usize, seed: u64) -> Result<u32> {
-    let vectors = built_in_vectors(dimension).ok_or_else(|| no_such_dimension(dimension))?;
     let state = absorb(0, seed);
     let shuffled = permute(index, state, 0);
-    Ok(permute(combine(vectors, shuffled), state, dimension as u64 + 1))
+    let word = match built_in_vectors(dimension) {
+        Some(vectors) => combine(vectors, shuffled),
+        None => hashed_word(dimension, shuffled)?,
+    };
+    Ok(permute(word, state, dimension as u64 + 1))
 }
 
 /// Flips each bit as a random function of those above it. On a word that is Owen's scramble. On
@@ -80,9 +83,14 @@ const MASKS: [[u32; 4]; 16] = {
 };
 
 #[cold]
-fn no_such_dimension(dimension: usize) -> Error {
-    let last = DirectionNumbers::default().dimensions() - 1;
-    Error::invalid(format!(
-        "the sampler's dimensions are 0 to {last}, not {dimension}; another seed gives as many more"
-    ))
+fn hashed_word(dimension: usize, index: u32) -> Result<u32> {
+    if dimension >= MAX_DIMENSIONS {
+        let last = MAX_DIMENSIONS - 1;
+        return Err(Error::invalid(format!(
+            "the sampler's dimensions are 0 to {last}, not {dimension}; another seed gives as many more"
+        )));
+    }
+    let mut vectors = [0; 32];
+    hashed_vectors(dimension, &mut vectors);
+    Ok(combine(&vectors.map(|vector| ((vector >> 32) as u32).to_le_bytes()), index))
 }

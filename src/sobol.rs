@@ -28,7 +28,7 @@ pub struct Sobol {
 }
 
 impl Sobol {
-    /// Plain Sobol32 in the first `dimensions` of Joe and Kuo's 21,201.
+    /// Plain Sobol32 in up to 2^20 `dimensions`, of which the first 21,201 are Joe and Kuo's.
     pub fn new(dimensions: usize) -> Result<Self> {
         Self::builder(dimensions).build()
     }

@@ -226,6 +226,6 @@ fn a_sequence_keeps_its_recipe_and_gives_other_replicates() {
         let other = build(1).with_replicate(5);
         assert!(other.points().take(9).eq(build(5).points().take(9)));
         assert_eq!((other.scramble(), other.seed(), other.replicate()), (scramble, 7, 5));
-        assert_eq!((other.first_dimension(), other.direction_numbers().dimensions()), (9, 21_201));
+        assert_eq!((other.first_dimension(), other.direction_numbers().dimensions()), (9, 1 << 20));
     }
 }

@@ -27,7 +27,7 @@ class Sobol(qmc.QMCEngine):  # type: ignore[misc]
     bits, where SciPy's have a linear scramble and 30 by default.
     """
 
-    MAXDIM = 21201
+    MAXDIM = 2**20
     num_generated: int
 
     def __init__(

@@ -37,7 +37,7 @@ class SobolEngine(NamedDraws[torch.Tensor]):
     """
 
     MAXBIT = 32
-    MAXDIM = 21201
+    MAXDIM = 2**20
 
     def __init__(
         self,

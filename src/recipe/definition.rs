@@ -1,7 +1,7 @@
 //! All that defines a sequence.
 
 use super::{
-    directions::{DirectionNumbers, MAX_DIMENSIONS},
+    directions::DirectionNumbers,
     scramble::Scramble,
     width::Width,
 };
@@ -29,13 +29,9 @@ impl Recipe {
         }
         if dimensions > available.saturating_sub(first) {
             let from = if first == 0 { String::new() } else { format!(" from dimension {first}") };
-            let remedy = match self.directions.is_built_in() {
-                true => format!("; your own table may define up to {MAX_DIMENSIONS}"),
-                false => String::new(),
-            };
             return Err(Error::invalid(format!(
                 "too many dimensions: {dimensions}{from}, where the direction numbers define \
-                 {available}{remedy}"
+                 {available}"
             )));
         }
         Ok(())

@@ -152,9 +152,9 @@ def test_own_direction_numbers(quasirand_cli, tmp_path):
     ("arguments", "cause"),
     [
         ("-d 0 -n 1", "at least 1 dimension"),
-        ("-d 21202 -n 1", "21201"),
-        ("-d 1e15 -n 1 --dist brownian", "21201"),
-        ("-d 2 -n 1 --first-dim 21200", "21201"),
+        ("-d 1048577 -n 1", "1048576"),
+        ("-d 1e15 -n 1 --dist brownian", "1048576"),
+        ("-d 2 -n 1 --first-dim 1048575", "1048576"),
         ("-d 1 -n 2 --offset 4294967295", "--bits 64"),
         ("-d 1 -n 2^127 --bits 64", "pass the end"),
         ("-d 1 -n 2^64 --bits 64", "overflow"),

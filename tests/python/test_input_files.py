@@ -200,7 +200,7 @@ def test_an_error_shows_only_the_start_of_a_cell_and_no_control_character(run):
 @pytest.mark.parametrize(
     ("options", "separator", "count", "cause"),
     [
-        ("--times f", "\n", 7_000_000, "more than 21201 times"),
+        ("--times f", "\n", 7_000_000, "more than 1048576 times"),
         ("--times f", ",", 7_000_000, "2^20 cells"),
         ("-d 2 --covariance f", "\n", 7_000_000, "at most 1024 rows"),
         ("--times f --factors 3000", "\n", 21_201, "too many dimensions"),

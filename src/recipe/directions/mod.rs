@@ -3,6 +3,7 @@
 mod definition;
 mod dnet;
 mod format;
+mod hashed;
 mod joe_kuo;
 mod number;
 mod record;
@@ -16,10 +17,11 @@ use crate::{
     sheet::Sheet,
 };
 use definition::Definition;
-pub(crate) use record::MAX_DIMENSIONS;
+pub(crate) use hashed::{MAX_DIMENSIONS, expand as hashed_vectors};
 use record::Record;
 
-/// A table of direction numbers. The default is Joe and Kuo's `new-joe-kuo-6.21201`.
+/// A table of direction numbers. The default is Joe and Kuo's `new-joe-kuo-6.21201`, and after its 21,201
+/// dimensions it has hashed ones, up to 2^20 in all.
 ///
 /// Your own table is text in one of three formats, with up to 100,000 dimensions in up to 64 MiB:
 ///
@@ -44,7 +46,7 @@ fn built_in() -> &'static [Record] {
     BYTES.as_chunks().0
 }
 
-/// The little-endian Sobol32 vectors of a built-in dimension, with which its record ends.
+/// The little-endian Sobol32 vectors of one of Joe and Kuo's dimensions, with which its record ends.
 #[inline]
 pub fn built_in_vectors(dimension: usize) -> Option<&'static [[u8; 4]; 32]> {
     built_in().get(dimension)?.as_chunks().0.last_chunk()
@@ -68,7 +70,7 @@ impl DirectionNumbers {
     /// How many dimensions the table defines.
     pub fn dimensions(&self) -> usize {
         match &*self.definition {
-            Definition::BuiltIn => built_in().len(),
+            Definition::BuiltIn => MAX_DIMENSIONS,
             Definition::Sobol(records) => records.len(),
             Definition::Net(net) => net.vectors.len() / net.columns,
         }
@@ -89,7 +91,10 @@ impl DirectionNumbers {
     /// Fills 32 or 64 zeroed `vectors`. Those past a net's last column stay 0.
     pub(crate) fn expand(&self, dimension: usize, vectors: &mut [u64]) {
         match &*self.definition {
-            Definition::BuiltIn => record::expand(&built_in()[dimension], vectors),
+            Definition::BuiltIn => match built_in().get(dimension) {
+                Some(record) => record::expand(record, vectors),
+                None => hashed::expand(dimension, vectors),
+            },
             Definition::Sobol(records) => record::expand(&records[dimension], vectors),
             Definition::Net(net) => {
                 let matrix = &net.vectors[dimension * net.columns..][..net.columns];
