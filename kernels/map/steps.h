@@ -10,8 +10,8 @@ struct Steps {
         const u32 word = top_half(whole), upper = upper_mask(word);
         const u32 leading = __float_as_uint((float)((word ^ upper) + buckets.integer(FLOOR))) >>
                             buckets.integer(SHIFT);
-        const uint2 step = entries.template at<uint2>(buckets.integer(HALF) +
-                                                      ((leading - buckets.integer(END)) ^ upper));
+        const u32 bucket = buckets.integer(HALF) + ((leading - buckets.integer(END)) ^ upper);
+        const uint2 step = entries.template at<uint2>(bucket + (bucket * 17 >> 8));
         const u32 last_word = step.x, before = step.y;
         return from_whole(before + (word > last_word));
     }

@@ -59,6 +59,13 @@ impl Buckets {
     }
 }
 
+/// Where a bucket's entry lies. Unscrambled words come a power of two apart, and so do their buckets.
+/// Without these gaps, a warp's reads would all meet in one bank of the GPU's cache.
+#[inline(always)]
+fn position(bucket: u32) -> u32 {
+    bucket.wrapping_add(bucket.wrapping_mul(17) >> 8)
+}
+
 impl Steps {
     /// `masses` are the probabilities of the values from `first` on, and peak at the value `mode`.
     pub fn new(first: u32, masses: &[f64], mode: u32) -> Self {
@@ -75,15 +82,15 @@ impl Steps {
         };
         let mut pending = last_words.iter().map(|&word| (word, buckets.index(word))).peekable();
         let mut value = first_value;
-        let entries = (0..buckets.count() as u32).map(|bucket| {
+        let mut words = vec![0; position(buckets.count() as u32) as usize];
+        for bucket in 0..buckets.count() as u32 {
             let entry = [pending.peek().map_or(u32::MAX, |step| step.0), value];
             while pending.next_if(|step| step.1 == bucket).is_some() {
                 value += 1;
             }
-            bytemuck::cast(entry)
-        });
-        let words = entries.collect();
-        let busiest_byte = buckets.half as usize * size_of::<u64>();
+            words[position(bucket) as usize] = bytemuck::cast(entry);
+        }
+        let busiest_byte = position(buckets.half) as usize * size_of::<u64>();
         let values = first_value.into()..=i64::from(first_value) + last_words.len() as i64;
         Self { buckets, entries: Lookup::new(words, busiest_byte), values }
     }
@@ -102,8 +109,8 @@ impl Steps {
         let (buckets, table) = (self.buckets, cast_slice::<_, [u32; 2]>(&self.entries.words));
         let mut entries = [[0; 2]; BATCH];
         for (out, words) in out.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
-            // The output holds each word's bucket until its value replaces that.
-            each(words, out, |word| buckets.index(word));
+            // The output holds each entry's position until its value replaces that.
+            each(words, out, |word| position(buckets.index(word)));
             // SAFETY: the table has an entry for each bucket.
             unsafe { gather(table, out, &mut entries) };
             for ((value, &word), &[last_word, before]) in out.iter_mut().zip(words).zip(&entries) {
