@@ -135,14 +135,19 @@ impl Draw {
         )?))
     }
 
+    #[staticmethod]
+    fn discrete(py: Python, values: PyBuffer<f64>, weights: PyBuffer<f64>) -> Result<Self> {
+        Ok(Self::of(Marginals::discrete(&values.to_vec(py)?, &weights.to_vec(py)?)?))
+    }
+
     /// What `make` gave for `key`, while the library's cache has room for its `bytes`.
     #[staticmethod]
     fn remembered(key: &str, bytes: usize, make: &Bound<PyAny>) -> Result<Self> {
         let make = || -> Result<_> {
-            Ok((
-                make.call0()?.cast::<Self>().map_err(PyErr::from)?.get().marginals()?.clone(),
-                bytes,
-            ))
+            let made =
+                make.call0()?.cast::<Self>().map_err(PyErr::from)?.get().marginals()?.clone();
+            let bytes = bytes + made.listed_bytes();
+            Ok((made, bytes))
         };
         Ok(Self::of(quasirand::cached(("python", key), make)?.without_tables()))
     }

@@ -1,6 +1,7 @@
 //! `beta(a, b)`, on [0, 1], with a density proportional to `x^(a - 1) * (1 - x)^(b - 1)`.
 //!
 //! It models a share, such as a recovery rate. `beta(2, 5)` has the mean 2/7 and the median 0.264.
+//! `beta(a, b, low, high)` moves it onto [low, high].
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::{
     map::{
         continuous::Continuous,
         law::{Family, SharedLaw},
-        parameters::{Number, reals, shape},
+        parameters::{Number, finite_width, reals, shape},
         quantile::{
             function::{Quantile, Split, Tail},
             log_concave::{LogConcave, WHOLE_LINE, exp_remainder},
@@ -21,31 +22,51 @@ use crate::{
 };
 
 pub const FAMILY: Family = Family { name: "beta", parameters: &["a", "b"], new };
+pub const BOUNDED: Family = Family { parameters: &["a", "b", "low", "high"], ..FAMILY };
 
 struct Beta {
     a: f64,
     b: f64,
+    low: f64,
+    high: f64,
 }
 
 fn new(numbers: &[Number]) -> Result<SharedLaw> {
     let [a, b] = reals(numbers);
-    Ok(Arc::new(Beta { a: shape("a", a)?, b: shape("b", b)? }))
+    let [low, high] = if numbers.len() > 2 { reals(&numbers[2..]) } else { [0.0, 1.0] };
+    finite_width(low, high)?;
+    Ok(Arc::new(Beta { a: shape("a", a)?, b: shape("b", b)?, low, high }))
 }
 
 impl Continuous for Beta {
     fn support(&self) -> Support {
-        Support::closed(0.0, 1.0)
+        Support::closed(self.low, self.high)
     }
 
     fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
         // Floats are finer near 0, so a mean above 1/2 is mirrored.
         let is_mirrored = self.a > self.b;
-        let beta = Self { a: self.a.min(self.b), b: self.a.max(self.b) };
+        let beta = Self { a: self.a.min(self.b), b: self.a.max(self.b), ..*self };
         let logit = LogConcave::new(|y| beta.log_density(y), WHOLE_LINE)?;
-        Ok(Box::new(move |tail: Tail, t| match is_mirrored {
-            false => beta.value(logit.quantile(tail, t).sum()),
-            true => complement(beta.value(logit.quantile(tail.opposite(), t).sum())),
+        Ok(Box::new(move |tail: Tail, t| {
+            self.moved(match is_mirrored {
+                false => beta.value(logit.quantile(tail, t).sum()),
+                true => complement(beta.value(logit.quantile(tail.opposite(), t).sum())),
+            })
         }))
+    }
+}
+
+impl Beta {
+    /// From [0, 1] onto its bounds, with the rounding errors of the base moved into the offset.
+    fn moved(&self, x: Split) -> Split {
+        let width = self.high - self.low;
+        let product = width * x.base;
+        let base = self.low + product;
+        let added = base - self.low;
+        let lost =
+            (self.low - (base - added)) + (product - added) + width.mul_add(x.base, -product);
+        Split { base, offset: width * x.offset + lost }
     }
 }
 

@@ -4,7 +4,7 @@
 //! The steps can crowd together anywhere, so the quantile is a binary search: it counts the
 //! categories whose last word is below the word.
 
-use std::sync::Arc;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec};
 
@@ -27,13 +27,13 @@ pub const FAMILY: Family = Family { name: "categorical", parameters: &["weight",
 const MAX_CATEGORIES: usize = 1 << 20;
 
 static FUNCTION: DeviceFunction = DeviceFunction {
-    name: "Categorical",
+    name: "Categories<false>",
     source: kernel_file!("distributions/categorical.h"),
     cost: Cost::Polynomial,
 };
 
 #[derive(Clone)]
-struct Categorical {
+pub struct Categorical {
     /// The categories of the first word and of the last.
     first: u32,
     last: u32,
@@ -44,38 +44,72 @@ struct Categorical {
 }
 
 fn new(numbers: &[Number]) -> Result<SharedLaw> {
-    if numbers.len() > MAX_CATEGORIES {
-        let count = numbers.len();
-        return Err(Error::invalid(format!("there may be 2^20 categories, not {count}")));
-    }
-    let mut largest = 0f64;
-    for weight in numbers.iter().map(|number| number.real()) {
-        let is_valid = weight >= 0.0 && weight.is_finite();
-        largest = largest.max(require("a weight", weight, is_valid, "finite and 0 or more")?);
-    }
-    if largest == 0.0 {
-        return Err(Error::invalid("at least one weight must be above 0"));
-    }
-    // As shares of the largest, the weights cannot overflow.
-    let add = |sum: &mut f64, number: &Number| {
-        *sum += number.real() / largest;
-        Some(*sum)
-    };
-    let sums: Vec<f64> = numbers.iter().scan(0.0, add).collect();
-    // How many words' centres lie at or below each category's CDF.
-    let words = |sum: &f64| (sum / sums[sums.len() - 1] * (1u64 << 32) as f64 + 0.5) as u64;
-    let counts: Vec<u64> = sums.iter().map(words).collect();
-    let first = counts.partition_point(|&count| count == 0);
-    let last = counts.partition_point(|&count| count < 1 << 32);
+    Ok(Arc::new(Categorical::new(numbers.iter().map(|number| number.real()))?))
+}
 
-    let mut last_words: Vec<u32> = counts[first..last].iter().map(|n| (n - 1) as u32).collect();
-    last_words.resize((last - first + 1).next_power_of_two().max(2), u32::MAX);
-    Ok(Arc::new(Categorical {
-        first: first as u32,
-        last: last as u32,
-        depth: last_words.len().ilog2(),
-        last_words: Arc::new(Lookup::new(pod_collect_to_vec(&last_words), 0)),
-    }))
+impl Categorical {
+    pub fn new(weights: impl ExactSizeIterator<Item = f64> + Clone) -> Result<Self> {
+        if weights.len() > MAX_CATEGORIES {
+            return Err(Error::invalid(format!(
+                "there may be 2^20 categories, not {}",
+                weights.len()
+            )));
+        }
+        let mut largest = 0f64;
+        for weight in weights.clone() {
+            let is_valid = weight >= 0.0 && weight.is_finite();
+            largest = largest.max(require("a weight", weight, is_valid, "finite and 0 or more")?);
+        }
+        if largest == 0.0 {
+            return Err(Error::invalid("at least one weight must be above 0"));
+        }
+        // As shares of the largest, the weights cannot overflow.
+        let add = |sum: &mut f64, weight: f64| {
+            *sum += weight / largest;
+            Some(*sum)
+        };
+        let sums: Vec<f64> = weights.scan(0.0, add).collect();
+        // How many words' centres lie at or below each category's CDF.
+        let words = |sum: &f64| (sum / sums[sums.len() - 1] * (1u64 << 32) as f64 + 0.5) as u64;
+        let counts: Vec<u64> = sums.iter().map(words).collect();
+        let first = counts.partition_point(|&count| count == 0);
+        let last = counts.partition_point(|&count| count < 1 << 32);
+
+        let mut last_words: Vec<u32> = counts[first..last].iter().map(|n| (n - 1) as u32).collect();
+        last_words.resize((last - first + 1).next_power_of_two().max(2), u32::MAX);
+        Ok(Self {
+            first: first as u32,
+            last: last as u32,
+            depth: last_words.len().ilog2(),
+            last_words: Arc::new(Lookup::new(pod_collect_to_vec(&last_words), 0)),
+        })
+    }
+
+    /// The categories from the first word's to the last one's.
+    pub fn reached(&self) -> RangeInclusive<u32> {
+        self.first..=self.last
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.depth
+    }
+
+    pub fn last_words(&self) -> &[u32] {
+        cast_slice(&self.last_words.words)
+    }
+
+    /// How many of those each word has passed. The searches take each step together, so that none waits
+    /// for its own loads.
+    pub fn search(&self, words: &[u32], out: &mut [u32]) {
+        let last_words = self.last_words();
+        out.fill(0);
+        for bit in (0..self.depth).rev() {
+            for (passed, &word) in out.iter_mut().zip(words) {
+                let probe = *passed + (1 << bit) - 1;
+                *passed += u32::from(last_words[probe as usize] < word) << bit;
+            }
+        }
+    }
 }
 
 impl Law for Categorical {
@@ -99,16 +133,8 @@ impl Map for Categorical {
     }
 
     fn apply(&self, _: Writer, words: Words, out: &mut [u8]) {
-        let last_words: &[u32] = cast_slice(&self.last_words.words);
         for (out, words) in cast_slice_mut(out).chunks_mut(BATCH).zip(words.high.chunks(BATCH)) {
-            // A batch's searches take each step together, so that none waits for its own loads.
-            out.fill(0u32);
-            for bit in (0..self.depth).rev() {
-                for (passed, &word) in out.iter_mut().zip(words) {
-                    let probe = *passed + (1 << bit) - 1;
-                    *passed += u32::from(last_words[probe as usize] < word) << bit;
-                }
-            }
+            self.search(words, out);
             out.iter_mut().for_each(|passed| *passed += self.first);
         }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::uniform;
 use crate::{
     element::Dtype,
-    error::Result,
+    error::{Error, Result},
     map::{
         device_map::{Cost, DeviceFunction, DeviceMap, kernel_file},
         format::Format,
@@ -40,6 +40,12 @@ struct Interval {
 
 fn new<const IS_OPEN: bool>(numbers: &[Number]) -> Result<SharedLaw> {
     let [low, high] = reals(numbers);
+    if low == high && low.is_finite() {
+        let value = Number::Real(low);
+        return Err(Error::invalid(format!(
+            "low must be below high; to fix an input at {value}, write constant({value})"
+        )));
+    }
     finite_width(low, high)?;
     Ok(Arc::new(Interval { low, high, is_open: IS_OPEN }))
 }

@@ -5,7 +5,7 @@ use crate::{
     distributions::{
         beta, binomial, categorical,
         custom::{Batched, Custom},
-        exponential, gamma, integers, interval, log_uniform, student_t, triangular,
+        exponential, gamma, gumbel, integers, interval, listed, log_uniform, student_t, triangular,
         truncated_normal, weibull,
     },
     error::Result,
@@ -78,6 +78,21 @@ impl Marginals {
         of_reals(&beta::FAMILY, &[a, b])
     }
 
+    /// That beta, moved onto [low, high].
+    pub fn bounded_beta(a: f64, b: f64, low: f64, high: f64) -> Result<Self> {
+        of_reals(&beta::BOUNDED, &[a, b, low, high])
+    }
+
+    /// The law of a maximum, whose mode is `location`.
+    pub fn gumbel(location: f64, scale: f64) -> Result<Self> {
+        of_reals(&gumbel::FAMILY, &[location, scale])
+    }
+
+    /// It still takes a dimension, so fixing one input moves no other.
+    pub fn constant(value: f64) -> Result<Self> {
+        of_reals(&listed::CONSTANT, &[value])
+    }
+
     /// With `df` degrees of freedom.
     pub fn student_t(df: f64) -> Result<Self> {
         of_reals(&student_t::FAMILY, &[df])
@@ -147,5 +162,10 @@ impl Marginals {
     /// The index of one of at most 2^20 weights, which may be 0 and need not sum to 1.
     pub fn categorical(weights: &[f64]) -> Result<Self> {
         of_reals(&categorical::FAMILY, weights)
+    }
+
+    /// The exact quantile of at most 2^20 values with these weights. Values that are not whole need a float type.
+    pub fn discrete(values: &[f64], weights: &[f64]) -> Result<Self> {
+        Marginal::listed(values, weights).map(Self::all)
     }
 }

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     cache::cached,
     distributions::vendor::VendorDistribution,
+    element::Dtype,
     error::{Error, Result},
     map::{format::Format, interface::SharedMap},
     memo::Memo,
@@ -168,6 +169,17 @@ impl Marginals {
             Some(_) => Self::each(opened),
         };
         Ok(if opened == *self { self.clone() } else { opened })
+    }
+
+    /// About what a discrete one's values and weights take, before any table is built.
+    #[doc(hidden)]
+    pub fn listed_bytes(&self) -> usize {
+        let law = self.entry(0).law;
+        if law.is_discrete() {
+            2 * law.least_table_bytes(Format { dtype: Dtype::F64, wide: false })
+        } else {
+            0
+        }
     }
 
     /// A copy that holds no table yet, so that the cache can keep it at its own small size.

@@ -6,7 +6,10 @@ use super::distribution::{self, Distribution};
 use crate::{
     cache::{self, Key, cached},
     distributions::{
-        beta, binomial, categorical, custom::Custom, exponential, gamma, integers, interval,
+        beta, binomial, categorical,
+        custom::Custom,
+        exponential, gamma, gumbel, integers, interval,
+        listed::{self, Listed},
         log_uniform, student_t, triangular, truncated_normal, weibull,
     },
     error::{Error, Result, excerpt},
@@ -30,7 +33,9 @@ const OTHER_FAMILIES: &[&Family] = &[
     &weibull::FAMILY,
     &beta::FAMILY,
     &student_t::FAMILY,
+    &gumbel::FAMILY,
     &triangular::FAMILY,
+    &listed::CONSTANT,
     &integers::FAMILY,
     &distribution::POISSON,
     &binomial::FAMILY,
@@ -45,7 +50,7 @@ pub enum Form {
         name: &'static str,
         numbers: Arc<[Number]>,
     },
-    /// A function that its front end has a name for, as for one of SciPy's distributions.
+    /// A function that its front end has a name for, as for one of SciPy's distributions, or listed values.
     Known(Key),
     /// Any other function is like no other, so it keeps its own maps, and no cache does.
     Custom(Arc<Memo>),
@@ -77,6 +82,11 @@ impl Marginal {
         let form =
             name.map_or_else(|| Form::Custom(Arc::default()), |name| Form::Known(cache::key(name)));
         Self { form, law: Arc::new(custom) }
+    }
+
+    pub fn listed(values: &[f64], weights: &[f64]) -> Result<Self> {
+        let form = Form::Known(cache::key([values, weights].map(cache::bits)));
+        Ok(Self { form, law: Arc::new(Listed::new(values, weights)?) })
     }
 
     /// Equal distributions get the same map, and so share a table, while that is in the cache.
@@ -173,7 +183,7 @@ impl FromStr for Marginal {
             let form = format!("{name}({})", family.parameters.join(", "));
             return Err(Error::invalid(format!("give only the numbers, in the order of {form}")));
         }
-        let numbers = if !inside.trim().is_empty() {
+        let numbers: Arc<[Number]> = if !inside.trim().is_empty() {
             let numbers = inside.split(',').map(|number| number.trim().parse());
             numbers.collect::<Result<_>>().map_err(|error| error.about(name))?
         } else if STANDARD_FAMILIES.iter().any(|family| family.name == name) {
@@ -181,7 +191,8 @@ impl FromStr for Marginal {
         } else {
             Arc::default()
         };
-        Self::new(family, numbers)
+        let has_bounds = name == beta::FAMILY.name && numbers.len() > 2;
+        Self::new(if has_bounds { &beta::BOUNDED } else { family }, numbers)
     }
 }
 

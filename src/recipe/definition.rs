@@ -1,10 +1,6 @@
 //! All that defines a sequence.
 
-use super::{
-    directions::DirectionNumbers,
-    scramble::Scramble,
-    width::Width,
-};
+use super::{directions::DirectionNumbers, scramble::Scramble, width::Width};
 use crate::error::{Error, Result};
 
 /// Two sequences with the same recipe have the same words.

@@ -78,7 +78,7 @@ pub fn any_distribution_equals_the_hosts(Backend { device, .. }: &Backend) {
 }
 
 /// A form for each device function that a list may hold.
-pub const FORMS: [&str; 11] = [
+pub const FORMS: [&str; 12] = [
     "uniform",
     "uniform(-3, 2)",
     "uniform-open(1, 2)",
@@ -90,6 +90,7 @@ pub const FORMS: [&str; 11] = [
     "poisson(7)",
     "binomial(20, 0.3)",
     "categorical(1, 0, 2, 5)",
+    "constant(0.1)",
 ];
 
 pub fn marginals_equal_the_hosts(Backend { device, .. }: &Backend) {
@@ -108,9 +109,9 @@ pub fn lists_equal_the_hosts(Backend { device, .. }: &Backend) {
     let all =
         Marginals::list(FORMS.map(|form| form.parse().unwrap()).into_iter().chain([logistic]))
             .unwrap();
-    check::<f32>(device, &all, (12, Width::Bits32), Method::Median, 2);
-    check::<f64>(device, &all, (12, Width::Bits32), Method::Mean, 1);
-    check::<f64>(device, &all, (12, Width::Bits64), Method::Mean, 3);
+    check::<f32>(device, &all, (13, Width::Bits32), Method::Median, 2);
+    check::<f64>(device, &all, (13, Width::Bits32), Method::Mean, 1);
+    check::<f64>(device, &all, (13, Width::Bits64), Method::Mean, 3);
     // The first has no table, and the second's two fit in shared memory.
     for text in ["[uniform(0, 2), uniform(5, 6)]", "[poisson(3), categorical(3, 1, 1)]"] {
         let pair: Marginals = text.parse().unwrap();

@@ -93,7 +93,7 @@ fn kernels(hardware: Hardware) -> Vec<Kernel> {
 
 /// The largest lists in the most lanes and the widest words, and the maps that stand alone.
 fn marginal_kernels(hardware: Hardware) -> Vec<Kernel> {
-    let discrete = "integers(0, 9), poisson(3), categorical(1, 2)";
+    let discrete = "integers(0, 9), poisson(3), categorical(1, 2), constant(-3)";
     let all = format!(
         "[{discrete}, uniform, uniform(1, 2), uniform-open(1, 2), normal, log-normal, \
          log-normal(0, 50), gamma(2, 1), gamma(0.05, 1)]"

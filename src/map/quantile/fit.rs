@@ -10,10 +10,15 @@ use super::{
     polynomial::{chebyshev_points, evaluate, interpolate},
     probes::Probes,
 };
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    interrupt,
+};
 
-/// Room for about 1,000 kinks in f64. A link's index is exact in f32 up to 2^24.
-const MAX_PIECES: usize = 1 << 17;
+/// A kink or a jump takes about 80 in f64. A link's index is exact in f32 up to 2^24.
+const MAX_PIECES: usize = 1 << 21;
+/// The links of one level of a tail. Each kink has one at most, where noise has ever more.
+const MAX_KINKS: usize = 10_500;
 /// The share of the bound that a piece may use where it is checked. The rest is for the points
 /// in between, for the function's own error, and for the rounding of the position.
 const CHECKED_SHARE: f64 = 0.25;
@@ -67,7 +72,7 @@ pub fn fit<T: Coefficient>(function: &dyn Quantile, word_bits: u32) -> Result<Ve
                     continue;
                 }
                 let first_child = pieces.len();
-                if first_child >= MAX_PIECES {
+                if first_child >= MAX_PIECES || children.len() >= MAX_KINKS << LINK_BITS {
                     return Err(too_rough::<T>());
                 }
                 let terms: &mut [T] = cast_slice_mut(&mut pieces[span.index..=span.index]);
@@ -76,6 +81,7 @@ pub fn fit<T: Coefficient>(function: &dyn Quantile, word_bits: u32) -> Result<Ve
                 pieces.resize(first_child + (1 << LINK_BITS), T::Piece::zeroed());
             }
             spans = children;
+            interrupt::check()?;
         }
     }
     Ok(pieces)
@@ -126,8 +132,8 @@ fn are_noisy<T: Coefficient>(
 
 fn too_rough<T: Coefficient>() -> Error {
     Error::invalid(format!(
-        "the quantile function is too rough or noisy for {MAX_PIECES} pieces to follow it to {:e}, \
-         the bound in {}",
+        "the quantile function is too rough or noisy for a table to follow it to {:e}, the bound in \
+         {}; it may have about 20,000 kinks or jumps",
         T::BOUND,
         T::NAME
     ))
