@@ -29,6 +29,7 @@ PACKAGE = SOURCE.parent / "python" / "quasirand"
 LAYERS = [
     "_native _checks _progress _repeats",
     "_device_array _arrays _frameworks",
+    "_inverse _quantiles _families",
     "_marginals _coordinates _draw _named",
     "_cursor _sobol",
     "_estimate _integral _integrate",
