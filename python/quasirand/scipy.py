@@ -41,7 +41,9 @@ class Sobol(qmc.QMCEngine):  # type: ignore[misc]
         seed: Any = None,
     ) -> None:
         if rng is not None and seed is not None:
-            raise TypeError("give rng or its older name seed, not both")
+            raise TypeError(
+                "Sobol() got multiple values for argument now known as `rng`; omit `seed`"
+            )
         source = {"rng": rng} if seed is None else {"seed": seed}
         super().__init__(d=d, optimization=optimization, **source)
         # scipy.integrate.qmc_quad makes further engines from this.
@@ -66,7 +68,7 @@ class Sobol(qmc.QMCEngine):  # type: ignore[misc]
         if self.num_generated + whole("n", n) > self.maxn:
             raise ValueError(
                 f"At most 2**{self.bits}={self.maxn} distinct points can be generated, and "
-                f"{self.num_generated} are used, so {n} more need more bits"
+                f"{self.num_generated} are used, so {n} more call for increasing `bits`"
             )
 
     def _random(self, n: int = 1, *, workers: int = 1) -> NDArray[np.float64]:
