@@ -183,3 +183,23 @@ def test_a_preloaded_library_forwards_to_the_programs_own(libraries, nvidia, tmp
     preload = {"LD_PRELOAD": str(libraries / "libcurand.so")}
     assert sh(tmp_path / "client", env=preload) == sh(tmp_path / "client", env={}) != "0 0"
     assert sh(tmp_path / "client", env=preload | {"QUASIRAND_VENDOR_CURAND": "none"}) == "103 0"
+
+
+def test_forwarding_follows_the_runpath_of_a_shared_library(libraries, nvidia, tmp_path):
+    plugin = """#include <curand.h>
+        unsigned first_word(void) {
+            curandGenerator_t g;
+            unsigned word = 0;
+            int status = curandCreateGeneratorHost(&g, CURAND_RNG_PSEUDO_DEFAULT);
+            if (!status) curandGenerate(g, &word, 1);
+            return status ? status : word;
+        }"""
+    main = """#include <stdio.h>
+        unsigned first_word(void);
+        int main() { printf("%u", first_word()); }"""
+    link = [nvidia / "lib/libcurand.so.10", f"-Wl,--enable-new-dtags,-rpath,{nvidia}/lib"]
+    shared, client = tmp_path / "libplugin.so", tmp_path / "client"
+    sh("cc", *INCLUDE, "-shared", "-fPIC", "-xc", "-", "-xnone", *link, "-o", shared, input=plugin)
+    sh("cc", "-xc", "-", "-xnone", shared, "-o", client, input=main)
+    preload = {"LD_PRELOAD": str(libraries / "libcurand.so")}
+    assert sh(client, env=preload) == sh(client, env={}) != "103"

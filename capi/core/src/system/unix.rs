@@ -44,9 +44,16 @@ pub fn loaders_choices(soname: &str) -> Vec<PathBuf> {
     let is_systems = |folder: &PathBuf| {
         ["/lib", "/lib64", "/usr/lib", "/usr/lib64"].iter().any(|root| folder.starts_with(root))
     };
-    let mut folders = glibc::search_path();
+    let mut folders = glibc::search_path(None);
     let own = folders.iter().rposition(|folder| !is_systems(folder)).map_or(0, |last| last + 1);
-    folders.splice(own..own, glibc::cached_folders(soname));
+    // It may be a shared library that asks for the vendor's, by folders of its own, as pip's do.
+    let mut between = Vec::new();
+    for folder in glibc::loaded_libraries().iter().flat_map(|name| glibc::search_path(Some(name))) {
+        if !folders.contains(&folder) && !between.contains(&folder) {
+            between.push(folder);
+        }
+    }
+    folders.splice(own..own, between.into_iter().chain(glibc::cached_folders(soname)));
     folders.into_iter().map(|folder| folder.join(soname)).collect()
 }
 
@@ -59,7 +66,7 @@ pub fn loaders_choices(soname: &str) -> Vec<PathBuf> {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc {
     use std::{
-        ffi::{CStr, OsStr, c_char, c_uint},
+        ffi::{CStr, CString, OsStr, c_char, c_int, c_uint, c_void},
         os::unix::ffi::OsStrExt,
         path::{Path, PathBuf},
     };
@@ -73,18 +80,54 @@ mod glibc {
         flags_or_count: c_uint,
     }
 
-    /// The program's `RPATH`, `LD_LIBRARY_PATH` and `RUNPATH`, and then the system's folders.
-    pub fn search_path() -> Vec<PathBuf> {
-        // SAFETY: null names the program, which stays loaded. As dlinfo(3) prescribes, the first
-        // call sizes the buffer and the second fills it, with names that point into it.
+    /// The files of the shared libraries in this process.
+    pub fn loaded_libraries() -> Vec<CString> {
+        unsafe extern "C" fn note(
+            object: *mut libc::dl_phdr_info,
+            _: usize,
+            names: *mut c_void,
+        ) -> c_int {
+            // SAFETY: the loader describes a loaded object, and passes on the list below.
+            unsafe {
+                (*names.cast::<Vec<CString>>()).push(CStr::from_ptr((*object).dlpi_name).into())
+            };
+            0
+        }
+        let mut names = Vec::<CString>::new();
+        // SAFETY: the list outlives the call.
+        unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut names).cast()) };
+        names.retain(|name| !name.is_empty());
+        names
+    }
+
+    /// The `RPATH`, `LD_LIBRARY_PATH` and `RUNPATH` of a loaded library, or else of the program, and
+    /// then the system's folders.
+    pub fn search_path(library: Option<&CStr>) -> Vec<PathBuf> {
+        // SAFETY: nothing is loaded anew, and the handle keeps the object loaded while it is read.
         unsafe {
-            let program = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
+            let name = library.map_or(std::ptr::null(), CStr::as_ptr);
+            let object = libc::dlopen(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+            if object.is_null() {
+                return Vec::new();
+            }
+            let folders = folders_of(object);
+            libc::dlclose(object);
+            folders
+        }
+    }
+
+    /// # Safety
+    /// `object` is an open handle.
+    unsafe fn folders_of(object: *mut c_void) -> Vec<PathBuf> {
+        // SAFETY: as dlinfo(3) prescribes, the first call sizes the buffer and the second fills it,
+        // with names that point into it.
+        unsafe {
             let mut head = [Entry::default(); 2];
-            if libc::dlinfo(program, libc::RTLD_DI_SERINFOSIZE, head.as_mut_ptr().cast()) != 0 {
+            if libc::dlinfo(object, libc::RTLD_DI_SERINFOSIZE, head.as_mut_ptr().cast()) != 0 {
                 return Vec::new();
             }
             let mut entries = vec![head[0]; head[0].name_or_size.div_ceil(size_of::<Entry>())];
-            if libc::dlinfo(program, libc::RTLD_DI_SERINFO, entries.as_mut_ptr().cast()) != 0 {
+            if libc::dlinfo(object, libc::RTLD_DI_SERINFO, entries.as_mut_ptr().cast()) != 0 {
                 return Vec::new();
             }
             let name = |entry: &Entry| CStr::from_ptr(entry.name_or_size as *const c_char);
