@@ -38,6 +38,12 @@ functions!(Nvrtc {
     architectures(*mut c_int) -> Status = nvrtcGetSupportedArchs;
 });
 
+#[cfg(test)]
+functions!(Ptx {
+    size(Handle, *mut usize) -> Status = nvrtcGetPTXSize;
+    text(Handle, *mut u8) -> Status = nvrtcGetPTX;
+});
+
 /// A compiler that builds for one architecture.
 pub struct Compiler {
     vendor: Vendor,
@@ -146,6 +152,19 @@ impl Compiler {
     }
 
     pub fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+        self.program(source)?.output(self.rtc.image_size, self.rtc.image)
+    }
+
+    /// NVRTC's PTX, with its NUL, which a driver can compile for this architecture and any later one.
+    #[cfg(test)]
+    pub fn compile_to_ptx(&self, source: &Source) -> Result<Vec<u8>> {
+        let library = open_compiler(&self.file).map_err(Error::unavailable)?;
+        // SAFETY: it is the NVRTC that compiles the program, and these are its header's types.
+        let ptx = unsafe { Ptx::new(&library, self.vendor)? };
+        self.program(source)?.output(ptx.size, ptx.text)
+    }
+
+    fn program(&self, source: &Source) -> Result<Program<'_>> {
         let text = |text: String| {
             CString::new(text).map_err(|_| Error::invalid("kernel source must not contain NUL"))
         };
@@ -169,7 +188,7 @@ impl Compiler {
             let message = format!("{failure}\n{}", log.trim_end_matches(['\0', '\n']));
             return Err(Error::new(ErrorKind::Compile, message));
         }
-        program.output(self.rtc.image_size, self.rtc.image)
+        Ok(program)
     }
 }
 

@@ -4,7 +4,7 @@ use std::{ffi::c_int, fmt::Write, process::Command};
 
 use super::{
     api::{self, Api},
-    compiler::{Nvrtc, Rtc},
+    compiler::{Nvrtc, Ptx, Rtc},
     cuda::{self, Cuda},
     hip::{self, Hip},
     vendor::Vendor,
@@ -91,7 +91,7 @@ fn check(vendor: Vendor, prologue: &str, own_tables: &[(&[&str], &[usize])], fla
 #[test]
 #[ignore = "needs CUDA's headers in CPATH"]
 fn cuda_declarations_match_the_headers() {
-    let own_tables = [Cuda::SIGNATURES, Nvrtc::SIGNATURES].concat();
+    let own_tables = [Cuda::SIGNATURES, Nvrtc::SIGNATURES, Ptx::SIGNATURES].concat();
     check(Vendor::Cuda, "#include <cuda.h>\n#include <nvrtc.h>", &own_tables, &[]);
 }
 

@@ -19,4 +19,5 @@ mod modules;
 pub mod platform;
 pub mod session;
 pub mod source;
+pub mod standard_kernels;
 pub mod vendor;

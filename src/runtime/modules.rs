@@ -13,6 +13,7 @@ use super::{
     kernel_cache::Entry,
     locate::{self, Search},
     source::Source,
+    standard_kernels,
     vendor::Vendor,
 };
 use crate::{
@@ -37,10 +38,17 @@ impl Modules {
         Ok(self.compiler.get_or_init(|| found))
     }
 
-    /// The kernel's entry point, from the disk's cache if it is there.
+    /// The kernel's entry point: from the standard kernels, the disk's cache, or the compiler.
     pub fn build(&self, context: &Context, source: &Source) -> Result<Handle> {
         let _current = context.enter()?.relaxed()?;
         let name = source.entry_point;
+        let standard =
+            (context.driver.vendor == Vendor::Cuda).then(|| standard_kernels::find(source));
+        // A driver may be without its own compiler, or have been told not to use it.
+        let refusal = match standard.flatten().map(|ptx| load(context, &ptx, name)) {
+            Some(Ok(function)) => return Ok(function),
+            refused => refused.and_then(Result::err),
+        };
         let entry = Entry::new((&context.architecture, context.driver.version, source));
         let cached = |image: Option<Vec<u8>>| load(context, &image?, name).ok();
 
@@ -54,7 +62,9 @@ impl Modules {
         }
         let compiler = match self.compiler(context) {
             Ok(compiler) => compiler,
-            Err(missing) => return cached(entry.read_any()).ok_or(missing),
+            Err(missing) => {
+                return cached(entry.read_any()).ok_or_else(|| explain(context, missing, refusal));
+            }
         };
         if let Some(function) = cached(entry.read(&compiler.file)) {
             return Ok(function);
@@ -66,13 +76,26 @@ impl Modules {
     /// As `build`, but always compiled anew. An image is loaded only once.
     pub fn build_uncached(&self, context: &Context, source: &Source) -> Result<Handle> {
         let _current = context.enter()?.relaxed()?;
-        let image = self.compiler(context)?.compile(source)?;
+        let image = self
+            .compiler(context)
+            .map_err(|missing| explain(context, missing, None))?
+            .compile(source)?;
         if let Some(&function) = lock(&self.uncached).get(&image) {
             return Ok(function);
         }
         let function = load(context, &image, source.entry_point)?;
         Ok(*lock(&self.uncached).entry(image).or_insert(function))
     }
+}
+
+/// Says why this kernel needs the compiler that is `missing`.
+fn explain(context: &Context, missing: Error, refusal: Option<Error>) -> Error {
+    let reason = match (context.driver.vendor, refusal) {
+        (Vendor::Hip, _) => return missing,
+        (_, Some(refusal)) => format!("the driver refused a built-in kernel ({refusal})"),
+        (_, None) => "only the plain draws are built in, so this one needs a compiler".into(),
+    };
+    Error::new(missing.kind(), format!("{reason}: {missing}"))
 }
 
 fn search(context: &Context) -> Search {

@@ -92,8 +92,12 @@ impl Session {
     pub fn try_compiler(&self) -> Result<String> {
         const PROBE: &str = r#"extern "C" __global__ void run(int* out) { *out = 1; }"#;
         let compiler = self.modules.compiler(self)?;
-        let probe = Source { parts: vec![PROBE.into()], user_code: None, entry_point: c"run" };
-        self.build(&probe).map(|_| compiler.describe())
+        self.build(&Source::new(vec![PROBE.into()])).map(|_| compiler.describe())
+    }
+
+    /// Whether the driver can run this kernel with no compiler.
+    pub fn has_standard_kernel(&self, source: &Source) -> bool {
+        self.driver.vendor == Vendor::Cuda && self.build(source).is_ok()
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {

@@ -9,6 +9,7 @@ use super::{
     fill::Fill,
     integrate::FusedKernel,
     paths::Paths,
+    source::Kernel,
 };
 use crate::{
     backend::interface::{Backend, Fused, Fusion, Integrand, Job, LoadedTable},
@@ -27,9 +28,13 @@ impl Backend for Card {
     fn describe(&self) -> Result<String> {
         let session = &self.session;
         let (name, units) = (&session.name, session.limits.multiprocessors);
-        let compiler = session
-            .try_compiler()
-            .map_err(|cause| Error::new(cause.kind(), format!("{name}: {cause}")))?;
+        let compiler = match session.try_compiler() {
+            Ok(compiler) => compiler,
+            Err(cause) if session.has_standard_kernel(&Kernel::Position.source()) => {
+                format!("plain draws only, as {cause}")
+            }
+            Err(cause) => return Err(Error::new(cause.kind(), format!("{name}: {cause}"))),
+        };
         let version = session.driver.version;
         Ok(format!("{name}, {units} multiprocessors, driver API {version}, {compiler}"))
     }

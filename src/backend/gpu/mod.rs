@@ -19,6 +19,8 @@ pub mod position;
 mod row_kernel;
 pub mod source;
 mod staged;
+#[cfg(all(test, any(target_os = "linux", windows)))]
+mod standard_tests;
 #[cfg(test)]
 mod tests;
 mod tiling;

@@ -66,8 +66,10 @@ fn program(
     let mut parts = header_parts();
     parts.push(defines.collect());
     parts.extend(files);
-    parts.extend(cfg!(debug_assertions).then(layouts).map(Cow::from));
-    Source { parts, user_code: None, entry_point: c"run" }
+    Source {
+        checks: cfg!(debug_assertions).then(layouts).unwrap_or_default(),
+        ..Source::new(parts)
+    }
 }
 
 /// Those of `maps` and of the sequence, and then `own`.
@@ -159,9 +161,9 @@ impl Kernel {
                 let mut parts = header_parts();
                 parts.push(kernel.prologue().into());
                 Source {
-                    parts,
                     user_code: kernel.integrand_and_call(),
                     entry_point: c"quasirand_integrate",
+                    ..Source::new(parts)
                 }
             }
         }

@@ -3,8 +3,6 @@
 use super::arguments::LookupSource;
 use crate::{map::device_map::Lookup, runtime::api::Address};
 
-/// Kernels are compiled for a multiple of this, so that tables of like size share one.
-const GRAIN_BYTES: usize = 1024;
 /// Kernels copy this many bytes at a time, and no table's entry straddles more.
 pub const COPY_BYTES: usize = 16;
 
@@ -18,9 +16,9 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// At most `room` bytes of `lookup`.
+    /// At most `room` bytes of `lookup`. It is a power of two, so that tables of like size share a kernel.
     pub fn new(lookup: &Lookup, room: usize) -> Self {
-        let bytes = lookup.bytes().next_multiple_of(GRAIN_BYTES);
+        let bytes = lookup.bytes().next_power_of_two().max(COPY_BYTES);
         Self { bytes: bytes.min(room), is_whole: bytes <= room, is_padded: false }
     }
 
