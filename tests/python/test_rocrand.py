@@ -74,7 +74,7 @@ def test_the_tables_checksums(roc):
 
 def test_getters_refuse_null_and_other_sets(roc):
     version, out = ctypes.c_int(), byref(c_void_p())
-    assert (roc.rocrand_get_version(byref(version)), version.value) == (0, 300200)
+    assert (roc.rocrand_get_version(byref(version)), version.value) == (0, 500200)
     assert roc.rocrand_get_version(None) == 104
     for bits, own, others in (32, 101, (100, 103, 104)), (64, 103, (101, 102, 105)):
         vectors = roc[f"rocrand_get_direction_vectors{bits}"]

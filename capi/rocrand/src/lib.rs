@@ -56,7 +56,7 @@ functions! {
     fn rocrand_destroy_generator(handle: *mut Handle) {
         if handle.is_null() { Ok(()) } else { destroy(handle, "rocrand_destroy_generator") }
     }
-    fn rocrand_get_version(out: *mut i32) { put(out, || Ok(300_200)) }
+    fn rocrand_get_version(out: *mut i32) { put(out, || Ok(500_200)) }
 
     fn rocrand_create_poisson_distribution(lambda: f64, out: *mut u64) {
         put(out, || upload(&Discrete::poisson(lambda)?))
