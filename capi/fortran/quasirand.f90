@@ -51,6 +51,12 @@ module quasirand
             integer(c_int), value :: scramble
             integer(c_long_long), value :: seed, replicate
         end function
+        integer(c_int) function quasirand_set_dimensions(generator, dimensions) &
+                bind(c, name="quasirand_set_dimensions")
+            import
+            type(c_ptr), value :: generator
+            integer(c_int), value :: dimensions
+        end function
         integer(c_int) function quasirand_set_layout(generator, layout) &
                 bind(c, name="quasirand_set_layout")
             import
@@ -120,6 +126,26 @@ contains
         end interface
 
         quasirand_generate = generate(generator, values, n, value_type, distribution // c_null_char)
+    end function
+
+    ! `marginals` needs no NUL.
+    integer(c_int) function quasirand_set_copula(generator, marginals, correlation, dimensions)
+        type(c_ptr), value :: generator
+        character(*, kind=c_char), intent(in) :: marginals
+        real(c_double), intent(in) :: correlation(*)
+        integer(c_int), intent(in) :: dimensions
+        interface
+            integer(c_int) function set_copula(generator, marginals, correlation, dimensions) &
+                    bind(c, name="quasirand_set_copula")
+                import
+                type(c_ptr), value :: generator
+                character(kind=c_char), intent(in) :: marginals(*)
+                real(c_double), intent(in) :: correlation(*)
+                integer(c_int), value :: dimensions
+            end function
+        end interface
+
+        quasirand_set_copula = set_copula(generator, marginals // c_null_char, correlation, dimensions)
     end function
 
     ! The calling thread's last failure in words, or "".

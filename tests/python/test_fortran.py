@@ -9,7 +9,7 @@ from ctypes import c_double, c_float, c_uint64
 import pytest
 from support import INCLUDE, PROGRAMS, ROOT, Generator, sh
 
-from quasirand import Sobol
+from quasirand import Copula, Sobol
 
 MODULE = ROOT / "capi/fortran/quasirand.f90"
 SOURCE = "".join(file.read_text() for file in sorted(MODULE.parent.glob("quasirand*")))
@@ -122,6 +122,7 @@ def test_draws_are_pythons(run):
     times, covariance, pairs = [0.25, 1, 1.5], [[2, 1], [1, 3]], Sobol(2, "owen", 7)
     expected = [
         pairs.multivariate_normal(4, [10, 20], covariance),
+        pairs.sample(4, Copula(["gamma(2, 1)", "poisson(3)"], [[1, 0.5], [0.5, 1]])),
         pairs.sample(4, ["uniform(10, 20)", "gamma(2.5, 1)"]),
         pairs.sample(4, "integers(-3, 4)"),
         Sobol(6, "owen", 7).brownian(4, times, "pca", covariance=covariance, increments=True),

@@ -1,8 +1,10 @@
-//! The extensions for paths and correlated normals.
+//! The extensions for paths, correlated normals and copulas.
 
-use quasirand::{Brownian, Construction, Draw, MultivariateNormal, Real};
+use std::ffi::c_char;
 
-use crate::{MAX_DIMENSIONS, Outcome, Problem, SobolGenerator, sobol::choose};
+use quasirand::{Brownian, Construction, Copula, Draw, MultivariateNormal, Real};
+
+use crate::{Outcome, Problem, SobolGenerator, sample::parse, sobol::choose};
 
 /// # Safety
 /// `first` is null, or points to `count` doubles that nothing changes meanwhile.
@@ -16,16 +18,17 @@ unsafe fn doubles<'a>(name: &str, first: *const f64, count: usize) -> Outcome<&'
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
-/// Refuses a size before any of the caller's arrays is read by it.
-fn check_dimensions(dimensions: u64) -> Outcome<u32> {
-    let refusal = || {
-        Problem::Range
-            .because(format!("a point has 1 to {MAX_DIMENSIONS} values, not {dimensions}"))
-    };
-    (1..=MAX_DIMENSIONS as u64)
-        .contains(&dimensions)
-        .then_some(dimensions as u32)
-        .ok_or_else(refusal)
+/// Refuses too large a matrix before any of it is read.
+///
+/// # Safety
+/// As for `doubles`, of `size` squared.
+unsafe fn rows<'a>(name: &str, first: *const f64, size: usize) -> Outcome<Vec<&'a [f64]>> {
+    let most = MultivariateNormal::MAX_VARIABLES;
+    if size > most {
+        return Err(Problem::Range.because(format!("a {name} has at most {most} rows, not {size}")));
+    }
+    // SAFETY: the caller vouches for them.
+    Ok(unsafe { doubles(name, first, size * size)? }.chunks(size).collect())
 }
 
 impl SobolGenerator {
@@ -42,7 +45,7 @@ impl SobolGenerator {
     ) -> Outcome {
         let constructions = [Construction::Bridge, Construction::Steps, Construction::Pca];
         let construction = choose("construction", construction, &constructions)?;
-        let dimensions = check_dimensions(u64::from(steps) * u64::from(factors))?;
+        let dimensions = self.check_dimensions(u64::from(steps) * u64::from(factors))?;
         let factors = factors as usize;
         // SAFETY: the caller vouches for both arrays.
         let levels = unsafe {
@@ -50,12 +53,15 @@ impl SobolGenerator {
             if covariance.is_null() {
                 Brownian::new(times, factors, construction)?
             } else {
-                let rows = doubles("covariance", covariance, factors * factors)?.chunks(factors);
-                Brownian::with_covariance(times, &Vec::from_iter(rows), construction)?
+                Brownian::with_covariance(
+                    times,
+                    &rows("covariance", covariance, factors)?,
+                    construction,
+                )?
             }
         };
         self.correlated = Some(Draw::from(if increments { levels.increments() } else { levels }));
-        self.set_dimensions(dimensions)
+        self.set_any_dimensions(dimensions as u32)
     }
 
     /// Likewise, for a multivariate normal.
@@ -68,14 +74,30 @@ impl SobolGenerator {
         covariance: *const f64,
         size: u32,
     ) -> Outcome {
-        let count = check_dimensions(size.into())? as usize;
+        let count = self.check_dimensions(size.into())?;
         // SAFETY: the caller vouches for both arrays.
-        let (mean, covariance) = unsafe {
-            (doubles("mean", mean, count)?, doubles("covariance", covariance, count * count)?)
-        };
-        let normal = MultivariateNormal::new(mean, &Vec::from_iter(covariance.chunks(count)))?;
-        self.correlated = Some(Draw::from(normal));
-        self.set_dimensions(size)
+        let (covariance, mean) =
+            unsafe { (rows("covariance", covariance, count)?, doubles("mean", mean, count)?) };
+        self.correlated = Some(Draw::from(MultivariateNormal::new(mean, &covariance)?));
+        self.set_any_dimensions(size)
+    }
+
+    /// Likewise, for a Gaussian copula.
+    ///
+    /// # Safety
+    /// `marginals` is null or a C string, and `correlation` has `size` squared values.
+    pub unsafe fn set_copula(
+        &mut self,
+        marginals: *const c_char,
+        correlation: *const f64,
+        size: u32,
+    ) -> Outcome {
+        let count = self.check_dimensions(size.into())?;
+        // SAFETY: the caller vouches for both.
+        let (marginals, correlation) =
+            unsafe { (parse(marginals)?, rows("correlation", correlation, count)?) };
+        self.correlated = Some(Draw::from(Copula::new(&marginals, &correlation)?));
+        self.set_any_dimensions(size)
     }
 
     /// Writes what was last set, and moves on.
@@ -85,7 +107,7 @@ impl SobolGenerator {
     pub unsafe fn generate_correlated<T: Real>(&mut self, out: *mut T, len: usize) -> Outcome {
         let unset = || {
             Problem::Type
-                .because("call quasirand_set_brownian or quasirand_set_multivariate_normal first")
+                .because("call quasirand_set_brownian, quasirand_set_multivariate_normal or quasirand_set_copula first")
         };
         let draw = self.correlated.clone().ok_or_else(unset)?;
         // SAFETY: the caller vouches for `out`.

@@ -63,6 +63,7 @@ macro_rules! extensions {
             fn quasirand_generate(g, out: *mut std::ffi::c_void, len: usize, dtype: i32, text: *const std::ffi::c_char) {
                 g.sample(out, len, dtype, text)
             }
+            fn quasirand_set_dimensions(g, dimensions: u32) { g.set_any_dimensions(dimensions) }
             fn quasirand_set_layout(g, layout: i32) { g.set_layout(layout) }
             fn quasirand_set_threads(g, threads: u32) { g.set_threads(threads) }
             fn quasirand_set_brownian(g, times: *const f64, steps: u32, covariance: *const f64, factors: u32, construction: i32, increments: i32) {
@@ -70,6 +71,9 @@ macro_rules! extensions {
             }
             fn quasirand_set_multivariate_normal(g, mean: *const f64, covariance: *const f64, size: u32) {
                 g.set_multivariate_normal(mean, covariance, size)
+            }
+            fn quasirand_set_copula(g, marginals: *const std::ffi::c_char, correlation: *const f64, size: u32) {
+                g.set_copula(marginals, correlation, size)
             }
             fn quasirand_generate_correlated(g, out: *mut f32, n: usize) { g.generate_correlated(out, n) }
             fn quasirand_generate_correlated_double(g, out: *mut f64, n: usize) { g.generate_correlated(out, n) }

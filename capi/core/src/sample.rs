@@ -9,6 +9,16 @@ use crate::{
     sobol::SobolGenerator,
 };
 
+/// # Safety
+/// `text` is null or a C string.
+pub(crate) unsafe fn parse(text: *const c_char) -> Outcome<Marginals> {
+    if text.is_null() {
+        return Err(Problem::Range.because("the distribution is null"));
+    }
+    // SAFETY: the caller vouches for the string.
+    Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy().parse()?)
+}
+
 impl SobolGenerator {
     /// Writes `len` values of the type that quasirand.h numbers `dtype`, and moves on.
     ///
@@ -21,11 +31,8 @@ impl SobolGenerator {
         dtype: i32,
         text: *const c_char,
     ) -> Outcome {
-        if text.is_null() {
-            return Err(Problem::Range.because("the distribution is null"));
-        }
         // SAFETY: the caller vouches for the string.
-        let marginals: Marginals = unsafe { CStr::from_ptr(text) }.to_string_lossy().parse()?;
+        let marginals = unsafe { parse(text)? };
         macro_rules! by_number {
             ($($number:literal => $type:ty),*) => {
                 match dtype {

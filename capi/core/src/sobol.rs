@@ -3,8 +3,8 @@
 use std::{ffi::c_void, num::NonZero};
 
 use quasirand::{
-    Device, DeviceView, Distribution, Draw, Dtype, Element, Generator, Layout, Scramble, Sobol,
-    Stream, Target, VendorDistribution, Width,
+    Device, DeviceView, DirectionNumbers, Distribution, Draw, Dtype, Element, Generator, Layout,
+    Scramble, Sobol, Stream, Target, VendorDistribution, Width,
 };
 
 use crate::{Abi, MAX_DIMENSIONS, Outcome, Problem, check_poisson, check_room};
@@ -49,7 +49,7 @@ pub struct SobolGenerator {
     device: Device,
     /// Made from the settings above when first needed.
     generator: Option<Generator>,
-    /// The paths or the multivariate normal that were last set.
+    /// The paths, multivariate normal or copula that were last set.
     pub(crate) correlated: Option<Draw>,
 }
 
@@ -118,17 +118,38 @@ impl SobolGenerator {
         Ok(())
     }
 
-    /// Keeps the position.
+    /// The vendors' call, with their limit. It keeps the position.
     pub fn set_dimensions(&mut self, dimensions: u32) -> Outcome {
-        let dimensions = dimensions as usize;
-        if !(1..=MAX_DIMENSIONS).contains(&dimensions) {
-            return Err(Problem::Range
-                .because(format!("dimensions must be 1 to {MAX_DIMENSIONS}, not {dimensions}")));
+        if dimensions as usize > MAX_DIMENSIONS {
+            return Err(Problem::Range.because(format!(
+                "dimensions must be 1 to {MAX_DIMENSIONS}, not {dimensions}; quasirand_set_dimensions takes more"
+            )));
         }
+        self.set_any_dimensions(dimensions)
+    }
+
+    /// As many as the sequence has.
+    pub fn set_any_dimensions(&mut self, dimensions: u32) -> Outcome {
+        let dimensions = self.check_dimensions(dimensions.into())?;
         if std::mem::replace(&mut self.dimensions, dimensions) != dimensions {
             self.generator = None;
         }
         Ok(())
+    }
+
+    pub(crate) fn check_dimensions(&self, dimensions: u64) -> Outcome<usize> {
+        let (most, advice) = match self.scramble {
+            Some(_) => (DirectionNumbers::default().dimensions(), ""),
+            None => (
+                MAX_DIMENSIONS,
+                "; the vendor's scramble has no more, so call quasirand_set_scramble first",
+            ),
+        };
+        let refusal = || {
+            Problem::Range
+                .because(format!("dimensions must be 1 to {most}, not {dimensions}{advice}"))
+        };
+        (1..=most as u64).contains(&dimensions).then_some(dimensions as usize).ok_or_else(refusal)
     }
 
     /// Both vendors have one quasi-random ordering, with this number.

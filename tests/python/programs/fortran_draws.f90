@@ -20,6 +20,10 @@ program draws
     call check(quasirand_set_multivariate_normal(generator, [10d0, 20d0], covariance, 2))
     call check(quasirand_generate_correlated_double(generator, design, 8_c_size_t))
     print *, design
+    call check(quasirand_set_copula(generator, "[gamma(2, 1), poisson(3)]", [1d0, 0.5d0, 0.5d0, 1d0], 2))
+    call check(quasirand_generate_correlated_double(generator, design, 8_c_size_t))
+    print *, design
+    call check(quasirand_set_dimensions(generator, 2))
     call check(quasirand_generate(generator, c_loc(design), 8_c_size_t, QUASIRAND_F64, &
         "[uniform(10, 20), gamma(2.5, 1)]"))
     print *, design
