@@ -85,12 +85,13 @@ def test_help_examples_run_and_completions_name_the_options(quasirand_cli):
 
 def test_check_passes_on_the_cpu(quasirand_cli):
     report = quasirand_cli("check").stdout.decode()
-    assert report.endswith("PASSED\n") and len(re.findall(r"\d{3} passed, 0 failed", report)) == 2
+    assert report.endswith("PASSED\n") and len(re.findall(r"\d\d passed, 0 failed", report)) == 3
 
 
 def test_check_passes_on_a_right_kernel(quasirand_cli, on_double):
     report = quasirand_cli("check --device hip:0", env=on_double).stdout.decode()
     assert "checking hip:0: Test double" in report and report.endswith("PASSED\n")
+    assert report.count(" passed, 0 failed") == 5 and "SKIPPED" not in report
 
 
 def test_check_fails_on_a_wrong_kernel(quasirand_cli, on_double):
