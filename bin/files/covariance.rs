@@ -1,4 +1,4 @@
-//! `--covariance`: a square table, whose rows and columns may have names.
+//! `--covariance` and `--correlation`: a square table, whose rows and columns may have names.
 
 use std::{collections::HashSet, path::Path};
 
@@ -11,13 +11,19 @@ use super::{
 
 const MOST_ROWS: usize = MultivariateNormal::MAX_VARIABLES;
 
-/// Its rows, in the order of its columns.
-pub fn read(path: &Path) -> crate::Result<Vec<Vec<f64>>> {
+pub struct Square {
+    /// In the order of its columns.
+    pub rows: Vec<Vec<f64>>,
+    /// Those of its columns, or else of its rows. Numbers that only count them are no names.
+    pub names: Option<Vec<String>>,
+}
+
+pub fn read(path: &Path) -> crate::Result<Square> {
     super::read(path, parse)
 }
 
-fn parse(sheet: &Sheet) -> Result<Vec<Vec<f64>>> {
-    let too_many = format!("a covariance has at most {MOST_ROWS} rows");
+fn parse(sheet: &Sheet) -> Result<Square> {
+    let too_many = format!("the matrix may have at most {MOST_ROWS} rows");
     let grid = Grid::new(sheet, MOST_ROWS * MOST_ROWS, &too_many)?;
     let (first, rest) = (&grid.body[0], &grid.body[1..]);
     let width = grid.width();
@@ -62,7 +68,7 @@ fn may_be_names(row: &Row, count: usize) -> bool {
 }
 
 /// The last columns of `rows`, one for each. Any before those must hold labels.
-fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Vec<Vec<f64>>> {
+fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Square> {
     let size = rows.len();
     let not_square = |row: &Row| {
         let count = row.filled().filter(|cell| cell::number(cell).is_some()).count();
@@ -96,7 +102,19 @@ fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Vec<Vec<f6
         }
     }
     let numbers = |&row: &usize| (labels..width).map(|column| rows[row].number(column)).collect();
-    order.iter().map(numbers).collect()
+    let names = names
+        .map(<[_]>::to_vec)
+        .filter(|names| !cell::count_up(names.iter().copied()))
+        .or_else(|| {
+            let mut columns = (0..labels)
+                .rev()
+                .map(|column| Vec::from_iter(order.iter().map(|&row| rows[row].cell(column))));
+            columns.find(|cells| !cell::count_up(cells.iter().copied()))
+        });
+    Ok(Square {
+        rows: order.iter().map(numbers).collect::<Result<_>>()?,
+        names: names.map(|names| names.into_iter().map(String::from).collect()),
+    })
 }
 
 /// Rows whose labels are not all the columns' names stay in their order. So none may bear the name

@@ -23,7 +23,7 @@ pub struct FormatOptions {
     /// The file's format [default: from the extension (.csv, .tsv, .txt, .npy or .bin), or csv if there is none]
     #[arg(long)]
     format: Option<FormatName>,
-    /// Start CSV with the columns' names: those of --column, or d0, d1, ... or, dim-major, p0, p1, ...
+    /// Start CSV with the columns' names: those of --column or --covariance, or else d0, d1, ... or, dim-major, p0, p1, ...
     #[arg(long)]
     header: bool,
     /// CSV's separator: one character, or "tab" [default: a comma, or for .tsv a tab]

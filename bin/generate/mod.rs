@@ -128,7 +128,7 @@ fn write<T: Value>(
     let source =
         Source::new::<T>(sequence, &array, sink.folder(), |values| progress.advance(values))?;
     progress.bar.reset();
-    let names = Vec::from_iter(options.sequence.columns.iter().map(|column| &column.name[..]));
+    let names = Vec::from_iter(sequence.names.iter().map(String::as_str));
     format
         .write_header::<T>(&array, options.sequence.first_dim, &names, |bytes| sink.write(bytes))?;
     let discrete = &sequence.discrete_dimensions()[..];

@@ -76,7 +76,6 @@ pub fn run(options: &Options) -> Result {
     }
     let enough = options.pair.map_or(2, |[i, j]| i.max(j).saturating_sub(first).saturating_add(1));
     let sequence = options.sequence.resolve(options.dims, Some(enough), Layout::PointMajor)?;
-    let named = &options.sequence.columns;
     let available = first..first + sequence.dimensions;
     let dimensions: Vec<usize> = match options.pair {
         Some(pair) if pair.iter().all(|dimension| available.contains(dimension)) => pair.into(),
@@ -112,11 +111,11 @@ pub fn run(options: &Options) -> Result {
     let ranges = (0..dimensions.len())
         .map(|k| range(panels.iter().flat_map(|panel| &panel.columns[k])))
         .collect::<Result<_>>()?;
-    let name = |dimension: &usize| match named.get(dimension - first) {
+    let name = |dimension: &usize| match sequence.names.get(dimension - first) {
         // XML cannot hold these.
-        Some(column) => column
-            .name
-            .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " "),
+        Some(name) => {
+            name.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+        }
         None => format!("dimension {dimension}"),
     };
     let picture = Picture { names: dimensions.iter().map(name).collect(), ranges, panels };

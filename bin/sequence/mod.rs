@@ -1,6 +1,7 @@
 //! The options that say which values, shared by `generate` and `plot`.
 
 mod advice;
+mod correlation;
 mod marginals;
 mod paths;
 
@@ -81,12 +82,15 @@ pub struct Options {
     /// A dimension's name and text form, such as load='uniform(10,20)'; repeat it for each
     #[arg(long = "column", value_name = "NAME=FORM", value_parser = marginals::parse_column, conflicts_with = "dist", allow_hyphen_values = true, help_heading = "Values")]
     pub columns: Vec<Column>,
+    /// A square table of the columns' correlations, for a Gaussian copula; those that it does not name are independent
+    #[arg(long, value_name = "FILE", requires = "columns", help_heading = "Values")]
+    correlation: Option<PathBuf>,
     /// The type of the values [default: f64; for raw, the word's type; for poisson, u32]
     #[arg(long, help_heading = "Values")]
     dtype: Option<Dtype>,
-    /// The mean of a normal, or of a log-normal's logarithm [default: 0]
-    #[arg(long, value_name = "M", allow_hyphen_values = true, help_heading = "Values")]
-    mean: Option<f64>,
+    /// The mean of a normal, or of a log-normal's logarithm; with --covariance, one for all or M1,M2,... [default: 0]
+    #[arg(long, value_name = "M", allow_hyphen_values = true, value_delimiter = ',', action = clap::ArgAction::Set, help_heading = "Values")]
+    mean: Vec<f64>,
     /// The standard deviation, of the same [default: 1]
     #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = "Values")]
     stddev: Option<f64>,
@@ -107,8 +111,16 @@ pub struct Options {
     pub quiet: bool,
 }
 
+/// What is drawn, and the names of its dimensions if it has any.
+struct Values {
+    draw: Draw,
+    names: Vec<String>,
+}
+
 /// Options that have been checked.
 pub struct Selection {
+    /// One for each dimension, or none.
+    pub names: Vec<String>,
     pub dimensions: usize,
     pub dtype: Dtype,
     /// The CPU here has one thread, since callers share out the work.
@@ -151,7 +163,7 @@ impl Options {
             ("replicate", self.replicate.is_some(), is_scrambled, "--scramble shift, lms or owen"),
             (
                 "mean",
-                self.mean.is_some(),
+                !self.mean.is_empty(),
                 is_normal,
                 "--dist normal or log-normal, with no parentheses",
             ),
@@ -161,6 +173,7 @@ impl Options {
                 is_normal,
                 "--dist normal or log-normal, with no parentheses",
             ),
+            ("mean with several values", self.mean.len() > 1, has_covariance, "--covariance"),
             ("lambda", self.lambda.is_some(), self.dist == Dist::Named(Poisson), "--dist poisson"),
             ("stddev", self.stddev.is_some(), !has_covariance, "no --covariance"),
             (
@@ -183,21 +196,30 @@ impl Options {
         Ok(())
     }
 
-    fn values(&self, dimensions: Option<usize>, available: usize) -> Result<Draw> {
+    fn named_columns(&self) -> Result<Values> {
+        let list = marginals::list(&self.columns)?;
+        let draw = match &self.correlation {
+            Some(file) => correlation::copula(file, &self.columns, &list, self.quiet)?.into(),
+            None => list.into(),
+        };
+        Ok(Values { draw, names: self.columns.iter().map(|column| column.name.clone()).collect() })
+    }
+
+    fn values(&self, dimensions: Option<usize>, available: usize) -> Result<Values> {
+        let unnamed = |draw| Ok(Values { draw, names: Vec::new() });
         let name = match &self.dist {
-            _ if !self.columns.is_empty() => {
-                return Ok(Draw::from(marginals::list(&self.columns)?));
-            }
-            Dist::Form(marginals) => return Ok(Draw::from(marginals.clone())),
+            _ if !self.columns.is_empty() => return self.named_columns(),
+            Dist::Form(marginals) => return unnamed(marginals.clone().into()),
             Dist::Named(name) => name,
         };
-        let (mean, stddev) = (self.mean.unwrap_or(0.0), self.stddev.unwrap_or(1.0));
-        Ok(Draw::from(match name {
+        let means = if self.mean.is_empty() { &[0.0] } else { &self.mean[..] };
+        let (mean, stddev) = (means[0], self.stddev.unwrap_or(1.0));
+        unnamed(Draw::from(match name {
             DistributionName::Raw => Distribution::Raw,
             DistributionName::Uniform => Distribution::Uniform,
             DistributionName::UniformOpen => Distribution::UniformOpen,
-            DistributionName::Normal => match self.paths.multivariate_normal(mean, self.quiet)? {
-                Some(normal) => return Ok(Draw::from(normal)),
+            DistributionName::Normal => match self.paths.multivariate_normal(means, self.quiet)? {
+                Some(normal) => return Ok(normal),
                 None => Distribution::Normal { mean, stddev },
             },
             DistributionName::LogNormal => Distribution::LogNormal { mean, stddev },
@@ -205,7 +227,7 @@ impl Options {
                 lambda: self.lambda.ok_or("--dist poisson needs --lambda")?,
             },
             DistributionName::Brownian => {
-                return Ok(Draw::from(self.paths.brownian(dimensions, available, self.quiet)?));
+                return self.paths.brownian(dimensions, available, self.quiet);
             }
         }))
     }
@@ -240,7 +262,7 @@ impl Options {
         };
         // Before anything is sized by the dimensions.
         let expected = dimensions.or(usual_dimensions).map(check_dimensions).transpose()?;
-        let values =
+        let Values { draw: values, names } =
             self.values(expected, directions.dimensions().saturating_sub(self.first_dim))?;
         let dimensions = dimensions.or(values.dimensions()).or(expected);
         let dimensions = check_dimensions(dimensions.ok_or("give the dimensions with -d")?)?;
@@ -253,6 +275,7 @@ impl Options {
         };
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         let sequence = Selection {
+            names,
             dimensions,
             dtype: self.dtype.unwrap_or(Dtype::of(values.usual_dtype(self.bits))),
             values,

@@ -5,7 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use quasirand::{Brownian, Construction, MultivariateNormal};
 
-use crate::{Result, count, files, note};
+use super::Values;
+use crate::{
+    Result, count,
+    files::{self, covariance::Square},
+    note,
+};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ConstructionName {
@@ -60,9 +65,10 @@ impl PathOptions {
         dimensions: Option<usize>,
         available: usize,
         is_quiet: bool,
-    ) -> Result<Brownian> {
+    ) -> Result<Values> {
         let covariance = self.covariance(is_quiet)?;
-        let factors = covariance.as_ref().map(Vec::len).or(self.factors).unwrap_or(1);
+        let factors =
+            covariance.as_ref().map(|square| square.rows.len()).or(self.factors).unwrap_or(1);
         if let Some(given) = self.factors.filter(|&given| given != factors) {
             return Err(
                 format!("--factors is {given}, but the covariance has {factors} rows").into()
@@ -85,32 +91,50 @@ impl PathOptions {
             ConstructionName::Steps => Construction::Steps,
             ConstructionName::Pca => Construction::Pca,
         };
-        let levels = match covariance {
+        let levels = match &covariance {
             None => Brownian::new(&times, factors, construction)?,
-            Some(covariance) => Brownian::with_covariance(&times, &covariance, construction)?,
+            Some(covariance) => Brownian::with_covariance(&times, &covariance.rows, construction)?,
         };
-        Ok(if self.increments { levels.increments() } else { levels })
+        let factors = covariance.and_then(|square| square.names).unwrap_or_default();
+        let names = factors
+            .iter()
+            .flat_map(|name| (0..times.len()).map(move |step| format!("{name}_{step}")));
+        Ok(Values {
+            draw: if self.increments { levels.increments() } else { levels }.into(),
+            names: names.collect(),
+        })
     }
 
-    /// `None` without a covariance.
-    pub fn multivariate_normal(
-        &self,
-        mean: f64,
-        is_quiet: bool,
-    ) -> Result<Option<MultivariateNormal>> {
-        let Some(covariance) = self.covariance(is_quiet)? else { return Ok(None) };
-        Ok(Some(MultivariateNormal::new(&vec![mean; covariance.len()], &covariance)?))
+    /// `None` without a covariance. There is one mean for all variables, or one for each.
+    pub fn multivariate_normal(&self, means: &[f64], is_quiet: bool) -> Result<Option<Values>> {
+        let Some(Square { rows, names }) = self.covariance(is_quiet)? else { return Ok(None) };
+        let means = match *means {
+            [mean] => vec![mean; rows.len()],
+            _ if means.len() == rows.len() => means.to_vec(),
+            _ => {
+                return Err(format!(
+                    "--mean has {} values, but the covariance has {} rows",
+                    means.len(),
+                    rows.len()
+                )
+                .into());
+            }
+        };
+        Ok(Some(Values {
+            draw: MultivariateNormal::new(&means, &rows)?.into(),
+            names: names.unwrap_or_default(),
+        }))
     }
 
-    fn covariance(&self, is_quiet: bool) -> Result<Option<Vec<Vec<f64>>>> {
+    fn covariance(&self, is_quiet: bool) -> Result<Option<Square>> {
         let Some(file) = &self.covariance else { return Ok(None) };
-        let rows = files::covariance::read(file)?;
-        let (size, first, last) = (rows.len(), rows[0][0], rows[rows.len() - 1][rows.len() - 1]);
+        let square = files::covariance::read(file)?;
         if !is_quiet {
-            let file = file.display();
+            let (file, size) = (file.display(), square.rows.len());
+            let (first, last) = (square.rows[0][0], square.rows[size - 1][size - 1]);
             note(format_args!("{file}: {size} by {size}, with variances from {first} to {last}"));
         }
-        Ok(Some(rows))
+        Ok(Some(square))
     }
 
     fn equal_steps(&self, dimensions: Option<usize>, factors: usize) -> Result<Vec<f64>> {
