@@ -103,6 +103,7 @@ fn peers() {
     compare::<f32>("uniform f32, Owen", D::Uniform, Scramble::Owen, 32, 15);
     compare::<f32>("normal f32", D::STANDARD_NORMAL, Scramble::None, 32, 15);
     compare::<f64>("normal f64", D::STANDARD_NORMAL, Scramble::None, 32, 15);
+    compare::<f32>("normal f32, Owen", D::STANDARD_NORMAL, Scramble::Owen, 32, 15);
     compare::<u32>("Poisson 10", D::Poisson { lambda: 10.0 }, Scramble::None, 32, 15);
     compare::<f32>("uniform f32", D::Uniform, Scramble::None, 32, 25);
     compare::<f32>("uniform f32", D::Uniform, Scramble::None, 2, 15);

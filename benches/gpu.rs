@@ -1,14 +1,13 @@
 //! Prints the GPU tables of docs/performance.md: ours beside cuRAND and a memset, in one run.
-//! Sections can be named: bandwidth, point-major, small, start, fused.
+//! Sections can be named: bandwidth, point-major, small, start, poisson.
 
 mod support;
 
-use std::{ffi::c_void, path::Path, process::Command, ptr::null_mut};
+use std::{ffi::c_void, process::Command, ptr::null_mut};
 
 use cudarc::driver::sys::culib;
 use quasirand::{
-    Coordinates, Device, Distribution as D, Element, Generator, Integrator, Layout, Scramble,
-    Sobol, Width, f16,
+    Device, Distribution as D, Element, Generator, Layout, Scramble, Sobol, Width, f16,
 };
 use support::{Curand, is_wanted, median, race, seconds, table_header};
 
@@ -250,76 +249,42 @@ impl Bench {
                 );
             }
         }
-        let filled = tempfile::tempdir().unwrap();
-        let times = race(
-            15,
-            [&mut || first_call_in_child(tempfile::tempdir().unwrap().path()), &mut || {
-                first_call_in_child(filled.path())
-            }],
-        );
-        table_header(&["first call in a process, beyond the context", "ms"]);
-        for (state, time) in ["empty", "filled"].iter().zip(times) {
-            println!("| kernel cache {state} | {:.2} |", time * 1e3);
+        table_header(&["ms for a process's first call, beyond the context", "ours", "cuRAND"]);
+        for name in ["uniform", "normal"] {
+            let [ours, curand] = race(
+                5,
+                [&mut || first_call_in_child(name, "ours"), &mut || {
+                    first_call_in_child(name, "curand")
+                }],
+            );
+            println!("| {name} f32 | {:.0} | {:.0} |", ours * 1e3, curand * 1e3);
         }
     }
 
-    fn fused(&self) {
+    /// The worst of 1 to 20,000 dimensions, with no scramble.
+    fn poisson(&self) {
         table_header(&[
-            "Asian call, 64 steps, 16 × 2^20 paths",
-            "fused, ms",
-            "cuRAND and a payoff kernel, ms",
-            "× cuRAND",
-            "prices",
+            "Poisson, lambda",
+            "least × cuRAND, 32 bits",
+            "64 bits",
+            "least % of memset",
         ]);
-        self.asian::<f32>("float");
-        self.asian::<f64>("double");
-    }
-
-    fn asian<T: quasirand::Real>(&self, real: &str) {
-        const PATHS: usize = 1 << 20;
-        let payoff = include_str!("support/asian.cu");
-        let ptx =
-            cudarc::nvrtc::compile_ptx(format!("typedef {real} real;\n#define STORED\n{payoff}"))
-                .unwrap()
-                .to_src()
-                + "\0";
-        let (mut module, mut kernel) = (0, 0);
-        cuda!("cuModuleLoadData"(&mut module => *mut usize, ptx.as_ptr() => *const u8));
-        cuda!("cuModuleGetFunction"(&mut kernel => *mut usize, module => usize, c"price".as_ptr().cast() => *const u8));
-
-        let (blocks, mut prices) = (PATHS * size_of::<T>() / 16 / 256, [0.0; 2]);
-        let sums = self.device.alloc::<f64>(16 * blocks).unwrap();
-        let curand = Curand::new(true, Width::Bits32, 64);
-        let integrator = Integrator::new(&Sobol::new(64).unwrap())
-            .device(&self.device)
-            .coordinates(Coordinates::Normal)
-            .points(PATHS as u64);
-        let [our_price, their_price] = &mut prices;
-        let mut ours = || {
-            // SAFETY: the integrand reads nothing but its point.
-            *our_price = unsafe { integrator.integrate_source::<T>(payoff, &[]) }.unwrap().estimate
-        };
-        let mut theirs = || {
-            for replicate in 0..16 {
-                curand.generate(D::STANDARD_NORMAL, size_of::<T>(), self.out, 64 * PATHS);
-                let mut arguments =
-                    [self.out.addr(), PATHS, sums.as_ptr().wrapping_add(replicate * blocks).addr()];
-                let mut arguments = arguments.each_mut().map(std::ptr::from_mut);
-                cuda!("cuLaunchKernel"(
-                    kernel => usize, blocks as u32 => u32, 1 => u32, 1 => u32, 256 => u32, 1 => u32, 1 => u32, 0 => u32,
-                    0 => usize, arguments.as_mut_ptr() => *mut *mut usize, 0 => usize
-                ));
-            }
-            *their_price = sums.to_vec().unwrap().iter().sum::<f64>() / (16 * PATHS) as f64;
-        };
-        let [ours, theirs] = race(9, [&mut || seconds(&mut ours), &mut || seconds(&mut theirs)])
-            .map(|time| time * 1e3);
-        println!(
-            "| {real} | {ours:.2} | {theirs:.2} | {:.2} | {:.4} / {:.4} |",
-            theirs / ours,
-            prices[0],
-            prices[1]
-        );
+        for lambda in [0.1, 1.0, 10.0, 100.0, 1e3, 4e3, 1e4, 3e4, 1e5, 2e5, 4e5] {
+            let case = case::<u32>("", D::Poisson { lambda });
+            let times = [Width::Bits32, Width::Bits64].map(|width| {
+                [1, 2, 16, 256, 1000, 20_000]
+                    .map(|dimensions| self.against_peers(&case, width, dimensions, VALUES, 5))
+            });
+            let least = |times: &[[f64; 3]], peer: usize| {
+                times.iter().map(|time| time[peer] / time[0]).fold(f64::NAN, f64::min)
+            };
+            let share = 100.0 * least(times.as_flattened(), 2);
+            println!(
+                "| {lambda} | {:.2} | {:.2} | {share:.0} |",
+                least(&times[0], 1),
+                least(&times[1], 1)
+            );
+        }
     }
 }
 
@@ -331,28 +296,43 @@ fn create_context() {
     cuda!("cuCtxSetCurrent"(context => *mut c_void));
 }
 
-fn first_call() {
-    let device = Device::cuda(0).unwrap();
-    let mut generator = Generator::new(&Sobol::new(256).unwrap(), &device).unwrap();
-    generator
-        .fill_device(D::STANDARD_NORMAL, &mut device.alloc::<f32>(256 << 10).unwrap())
-        .unwrap();
+fn first_call(name: &str, library: &str) -> f64 {
+    const LEN: usize = 256 << 10;
+    let (distribution, mut out) =
+        (if name == "normal" { D::STANDARD_NORMAL } else { D::Uniform }, null_mut());
+    create_context();
+    cuda!("cuMemAlloc_v2"(&mut out => *mut *mut c_void, 4 * LEN => usize));
+    seconds(|| {
+        if library == "curand" {
+            Curand::new(true, Width::Bits32, 256).generate(distribution, 4, out, LEN);
+        } else {
+            let generator =
+                Generator::new(&Sobol::new(256).unwrap(), &Device::cuda(0).unwrap()).unwrap();
+            (case::<f32>("", distribution).fill)(
+                &mut generator.with_layout(Layout::DimensionMajor),
+                distribution,
+                out,
+                LEN,
+            );
+        }
+        cuda!("cuCtxSynchronize"());
+    })
 }
 
-/// The seconds that `first_call` takes in a new process. NVRTC's own cache is off.
-fn first_call_in_child(kernel_cache: &Path) -> f64 {
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child
-        .arg("--first-call")
-        .env("QUASIRAND_CACHE_DIR", kernel_cache)
-        .env("CUDA_CACHE_DISABLE", "1");
+/// The seconds of `first_call` in a new process, which has no NVRTC and no cache, ours or the driver's.
+fn first_call_in_child(name: &str, library: &str) -> f64 {
+    let (mut child, empty) =
+        (Command::new(std::env::current_exe().unwrap()), tempfile::tempdir().unwrap());
+    child.args(["--first-call", name, library]).env("QUASIRAND_NVRTC", "missing");
+    child.env("QUASIRAND_CACHE_DIR", empty.path()).env("CUDA_CACHE_DISABLE", "1");
     String::from_utf8(child.output().unwrap().stdout).unwrap().parse().unwrap()
 }
 
 fn main() {
-    if std::env::args().any(|argument| argument == "--first-call") {
-        create_context();
-        return print!("{}", seconds(first_call));
+    if let [_, flag, name, library] = &Vec::from_iter(std::env::args())[..]
+        && flag == "--first-call"
+    {
+        return print!("{}", first_call(name, library));
     }
     let device = match Device::cuda(0) {
         Ok(device) => device,
@@ -369,7 +349,7 @@ fn main() {
         ("point-major", Bench::point_major),
         ("small", Bench::small),
         ("start", Bench::start),
-        ("fused", Bench::fused),
+        ("poisson", Bench::poisson),
     ];
     sections.iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, run)| run(&bench));
 }

@@ -22,8 +22,7 @@ PATHS = quasirand.Brownian(TIMES, "pca")
 SOURCE = """
 __device__ double average(const Point& w) {
     real sum = 0;
-#pragma unroll 8
-    for (int j = 0; j < 64; j++) sum += exp(fma(w[j], (real)0.2, (real)(0.03 / 64) * (j + 1)));
+    w.for_each_step([&](int j, real level) { sum += exp(fma(level, (real)0.2, (real)(0.03 / 64) * (j + 1))); });
     return sum * (100.0 / 64);
 }
 constexpr double discount = 0.951229424500714;
@@ -71,7 +70,7 @@ def ours(f: Any, **options: Any) -> Callable[[int], tuple[float, int]]:
         result = quasirand.integrate(f, 64, seed=seed, coordinates=PATHS, **options)
         assert result.stop != "budget"
         # The middle of the ladder is the one strike.
-        return float(np.median(result.estimate)), result.points * result.replicates
+        return float(np.median(result.estimate)), result.evaluations
 
     return run
 
@@ -87,10 +86,10 @@ def beside_qmcpy() -> None:
         points = qmcpy.DigitalNetB2(64, seed=seed)
         paths = qmcpy.BrownianMotion(points, t_final=1, decomp_type="PCA")
         integrand = qmcpy.CustomFun(paths, call)
-        price, data = qmcpy.CubQMCNetG(integrand, abs_tol=1e-3).integrate()
+        price, data = qmcpy.CubQMCNetG(integrand, abs_tol=1e-4).integrate()
         return float(price), int(data.n_total)
 
-    compare({"NumPy, to 1e-3": ours(call, atol=1e-3), "QMCPy's CubQMCNetG, to 1e-3": theirs})
+    compare({"NumPy, to 1e-4": ours(call, atol=1e-4), "QMCPy's CubQMCNetG, to 1e-4": theirs}, 7)
 
 
 def strikes() -> None:
@@ -107,6 +106,7 @@ def fused() -> None:
     # A half-width, with Student's t for 16 replicates.
     rivals = {
         "fused f64, to a standard error of 1e-5": ours(one, atol=2.1314e-5),
+        "the same, untuned": ours(one, atol=2.1314e-5, tune=False),
         "fused f64, 1 strike": ours(one, n=2**20),
         "fused f64, 21 strikes": ours(many, n=2**20, outputs=21),
         "fused f32, 1 strike": ours(one, n=2**20, dtype="f4"),

@@ -7,8 +7,8 @@ use std::{cell::RefCell, ffi::c_void, hint::black_box};
 
 use cudarc::driver::sys::culib;
 use quasirand::{
-    Brownian, Construction, Device, Distribution, Draw, Element, Generator, Layout,
-    MultivariateNormal, Real, Scramble, Sobol, Width,
+    Brownian, Construction, Device, Distribution, Draw, Element, Generator, Layout, Real, Scramble,
+    Sobol, Width,
 };
 use support::{Curand, is_wanted, race, seconds, table_header};
 
@@ -28,8 +28,9 @@ fn rows(step_counts: &[usize]) -> Vec<(String, usize, Draw)> {
         Vec::from_iter((0..size).map(row))
     };
     let single = |steps, construction| Brownian::new(&times(steps), 1, construction).unwrap();
-    let basket =
-        |construction| Brownian::with_covariance(&times(64), &covariance(5), construction).unwrap();
+    let basket = |assets, steps, construction| {
+        Brownian::with_covariance(&times(steps), &covariance(assets), construction).unwrap()
+    };
     let mut paths = Vec::new();
     for (name, construction) in [("bridge", Construction::Bridge), ("steps", Construction::Steps)] {
         paths.extend(
@@ -37,14 +38,14 @@ fn rows(step_counts: &[usize]) -> Vec<(String, usize, Draw)> {
         );
     }
     paths.extend([
+        ("pca, 64 steps".into(), single(64, Construction::Pca)),
         ("pca, 252 steps".into(), single(252, Construction::Pca)),
         ("bridge, 252 increments".into(), single(252, Construction::Bridge).increments()),
-        ("bridge, 5 assets, 64 steps".into(), basket(Construction::Bridge)),
-        ("pca, 5 assets, 64 steps".into(), basket(Construction::Pca)),
+        ("bridge, 5 assets, 64 steps".into(), basket(5, 64, Construction::Bridge)),
+        ("pca, 5 assets, 64 steps".into(), basket(5, 64, Construction::Pca)),
+        ("pca, 50 assets, 12 steps".into(), basket(50, 12, Construction::Pca)),
     ]);
-    let normal = MultivariateNormal::new(&[1.0; 16], &covariance(16)).unwrap();
-    let paths = paths.into_iter().map(|(name, paths)| (name, paths.dimensions(), paths.into()));
-    paths.chain([("multivariate normal, 16".into(), 16, normal.into())]).collect()
+    paths.into_iter().map(|(name, paths)| (name, paths.dimensions(), paths.into())).collect()
 }
 
 fn owen(dimensions: usize, width: Width) -> Sobol {
