@@ -58,11 +58,16 @@ fn runs(gpu: &Device, layout: Layout, draws: usize, points: usize) -> Result {
     })
 }
 
+/// A graph's replay moves it with the same kernel.
 fn position(gpu: &Device) -> Result {
-    let position = generator(gpu)?.on_its_gpu(&Position::default())?;
-    [0, 100].into_iter().try_for_each(|offset| {
-        compare(gpu, Layout::PointMajor, (&[offset], 100), |generator, draw, target| {
-            generator.write_replayed(&position, draw, target)
-        })
-    })
+    const FAR: u128 = (1 << 32) - 100;
+    let (generator, sobol) = (generator(gpu)?, Sobol::new(DIMENSIONS)?);
+    let mut position = generator.on_its_gpu(&Position::default())?;
+    position.seek(FAR)?;
+    let seen = (position.take(&sobol, 60)?, position.take(&sobol, 60).is_err(), position.peek());
+    if seen == (FAR, true, FAR + 60) {
+        Ok(())
+    } else {
+        Err(format!("it went wrong: {seen:?}").into())
+    }
 }
