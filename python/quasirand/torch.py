@@ -162,10 +162,10 @@ class SobolEngine(NamedDraws[torch.Tensor]):
         All of it compiles into a graph but objects with `ppf`, which end the graph.
         """
         if not isinstance(dist, (Named, str, Joint)):
-            is_text = isinstance(dist, (list, tuple)) and all(
-                isinstance(item, str) for item in dist
+            is_plain = isinstance(dist, (list, tuple)) and all(
+                isinstance(item, (str, Joint)) for item in dist
             )
-            if not is_text:
+            if not is_plain:
                 return self._draw_outside_graph(n, dist, dtype, device, offset, replicates)
         return self._draw(n, dist, dtype, device, offset, replicates)
 

@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from quasirand import Brownian, MultivariateNormal, Sobol
+from quasirand import Brownian, Copula, MultivariateNormal, Sobol
 
 D = 6
 CASES = [
@@ -29,6 +29,12 @@ CASES = [
         {"dtype": "float32"},
     ),
     ("sample", (MultivariateNormal(np.arange(D), np.eye(D) + 0.5),), {"dtype": "float64"}),
+    (
+        "sample",
+        (Copula(["gamma(2, 1)", "poisson(3)"] * 3, (np.eye(D) + 1) / 2),),
+        {"dtype": "float32"},
+    ),
+    ("sample", (["gamma(2, 1)", Brownian([1, 3], factors=2), "poisson(3)"],), {"dtype": "float64"}),
     ("raw", (), {"dtype": "uint8"}),
     ("raw", (), {"dtype": "uint32"}),
     ("brownian", (np.arange(1, D + 1) / 7,), {"dtype": "float32"}),
