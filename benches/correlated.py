@@ -21,7 +21,7 @@ on_cpu: Callable[[Work], float] = partial(timeit.timeit, number=1)
 
 
 def correlation(size: int) -> Any:
-    return 0.9 ** abs(np.subtract.outer(np.arange(size), np.arange(size)))
+    return 0.5 + 0.5 * np.eye(size)
 
 
 def beside_a_product(
