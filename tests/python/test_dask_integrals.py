@@ -44,6 +44,14 @@ def test_it_gives_the_single_machines_result(client):
     assert_same(lambda x: x[:, 1], 2, 2, dtype="f4", bits=64)
 
 
+def test_it_tunes_as_the_single_machine_does(client):
+    options = {"seed": 1, "coordinates": "normal", "rtol": 1e-4}
+    spread = lazy.integrate(lambda z: (z.sum(1) - 6).clip(0), 3, **options)
+    assert spread.tuning and spread == quasirand.integrate(
+        lambda z: (z.sum(1) - 6).clip(0), 3, **options
+    )
+
+
 def test_it_takes_any_distribution(client):
     mixed = ["integers(1, 7)", stats.gamma(2.5), SimpleNamespace(ppf=lambda u: u**3)]
     assert_same(lambda x: x.cumprod(axis=1), 3, coordinates=mixed)

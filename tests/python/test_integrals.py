@@ -141,6 +141,12 @@ def check_arrays(module, arrays, device, is_in_place):
         expected = integrate(lambda w: w[:, 0] * w[:, 1], **common).replicate_means
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-12)
 
+    common = {"d": 3, "n": 1024, "seed": 1, "coordinates": ["normal", "gamma(2, 1)", "uniform"]}
+    actual, expected = (
+        integrate(lambda x: (x.sum(1) - 12).clip(0), **common, **options) for options in (there, {})
+    )
+    assert actual.tuning and actual.estimate == pytest.approx(expected.estimate, rel=1e-6)
+
     messages = []
     for where, options in (module.where, there), (np.where, {}):
         with pytest.raises(FloatingPointError, match="output") as raised:
