@@ -5,38 +5,43 @@
 //! the points, and takes a step of Gauss and Newton's method on what is left.
 
 use super::look::length;
+use crate::simd::level::Level;
 
 const ROUNDS: usize = 5;
 /// The corners of the curve.
 const KNOTS: usize = 24;
+/// A long sum is kept in so many parts, which vectorise, and whose order no processor changes.
+const LANES: usize = 8;
 
 /// `rows` has a row for each normal, as long as `values`. The axis is a unit vector, without its
 /// trailing zeros. There is none if no normal stands out from the noise.
 pub fn fit(rows: &[f64], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f64>> {
     let count = values.len();
-    let rows = Vec::from_iter(rows.chunks_exact(count).map(centred));
+    let rows = Vec::from_iter(rows.chunks_exact(count));
     if rows.len() == 1 {
         return Some(vec![1.0]);
     }
-    let values = centred(values);
+    let (values, means) = (centred(values), Vec::from_iter(rows.iter().map(|row| mean(row))));
+    let project = |axis: &[f64]| project_from(-dot(axis, &means), &rows, axis);
+    let regress = |slopes: &[f64], residuals: &[f64]| regress(&rows, &means, slopes, residuals);
     let mut axis = match guess {
         Some(guess) => {
             Vec::from_iter(guess.iter().copied().chain(std::iter::repeat(0.0)).take(rows.len()))
         }
         None => {
-            let (steps, noises) = regress(&rows, &vec![1.0; count], &values);
+            let (steps, noises) = regress(&vec![1.0; count], &values);
             shrunk(steps, &noises)?
         }
     };
     let mut unexplained = 1.0;
     for _ in 0..ROUNDS {
-        let (slopes, residuals) = curve(&project(&rows, &axis), &values);
+        let (slopes, residuals) = curve(&project(&axis), &values);
         unexplained = dot(&residuals, &residuals) / dot(&values, &values);
-        let (mut steps, noises) = regress(&rows, &slopes, &residuals);
+        let (mut steps, noises) = regress(&slopes, &residuals);
         let along = dot(&steps, &axis);
         steps.iter_mut().zip(&axis).for_each(|(step, axis)| *step -= along * axis);
         // Each normal was fitted as if alone, so the step's length is fitted last.
-        let change = product(&project(&rows, &steps), &slopes);
+        let change = product(&project(&steps), &slopes);
         let share = (dot(&change, &residuals) / dot(&change, &change)).clamp(0.0, 1.5);
         let moved = axis.iter().zip(&steps).map(|(axis, step)| axis + share * step);
         let Some(better) = shrunk(moved.collect(), &noises) else { break };
@@ -53,16 +58,23 @@ pub fn fit(rows: &[f64], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f6
     unit(axis)
 }
 
-/// For each row, the multiple of `slopes * row` that is nearest to `residuals`, and that one's variance.
-fn regress(rows: &[Vec<f64>], slopes: &[f64], residuals: &[f64]) -> (Vec<f64>, Vec<f64>) {
+/// For each row less its mean, the multiple of `slopes * row` that is nearest to `residuals`, and that one's
+/// variance.
+fn regress(
+    rows: &[&[f64]],
+    means: &[f64],
+    slopes: &[f64],
+    residuals: &[f64],
+) -> (Vec<f64>, Vec<f64>) {
     let (pulls, weights) = (product(slopes, residuals), product(slopes, slopes));
-    let noises = product(&pulls, &pulls);
-    let fit = |row: &Vec<f64>| {
-        let squares = product(row, row);
-        let size = dot(&weights, &squares);
-        (dot(&pulls, row) / size, dot(&noises, &squares) / (size * size))
+    let fit = |(row, &mean): (&&[f64], &f64)| {
+        let [pull, size, noise] = sums([row, &pulls, &weights], |[x, pull, weight]| {
+            let x = x - mean;
+            [pull * x, weight * (x * x), (pull * x) * (pull * x)]
+        });
+        (pull / size, noise / (size * size))
     };
-    rows.iter().map(fit).unzip()
+    rows.iter().zip(means).map(fit).unzip()
 }
 
 /// Clears each octave of dimensions that noise could have made, and shrinks the others as James and
@@ -84,7 +96,8 @@ fn shrunk(mut axis: Vec<f64>, noises: &[f64]) -> Option<Vec<f64>> {
 /// The slope at each point of a broken line through the values, and how far they lie from it.
 fn curve(places: &[f64], values: &[f64]) -> (Vec<f64>, Vec<f64>) {
     let reach = 3.0 * length(places) / (places.len() as f64).sqrt();
-    let bin = |place: f64| (((place / reach + 1.0) * (KNOTS / 2) as f64) as usize).min(KNOTS - 1);
+    let per_unit = (KNOTS / 2) as f64 / reach;
+    let bin = |place: f64| (((place + reach) * per_unit) as u32 as usize).min(KNOTS - 1);
     let mut sums = [[0.0; 3]; KNOTS];
     for (&place, value) in places.iter().zip(values) {
         let [count, across, up] = &mut sums[bin(place)];
@@ -93,25 +106,45 @@ fn curve(places: &[f64], values: &[f64]) -> (Vec<f64>, Vec<f64>) {
     let knot =
         |&[count, across, up]: &[f64; 3]| (count >= 4.0).then_some((across / count, up / count));
     let knots = Vec::from_iter(sums.iter().filter_map(knot));
+    let lines = Vec::from_iter(
+        knots.array_windows().map(|&[left, right]| (left, (right.1 - left.1) / (right.0 - left.0))),
+    );
+    if lines.is_empty() {
+        return (vec![0.0; values.len()], values.into());
+    }
+    // A bin has at most one knot, so a point is on the line at the bin's start, or on the next.
+    let firsts: [usize; KNOTS] =
+        std::array::from_fn(|own| lines[1..].partition_point(|line| bin(line.0.0) < own));
     let at = |(&place, value): (&f64, &f64)| {
-        let after = knots.partition_point(|knot| knot.0 < place).min(knots.len().max(2) - 1).max(1);
-        let Some(&[left, right]) = knots.get(after - 1..=after) else { return (0.0, *value) };
-        let slope = (right.1 - left.1) / (right.0 - left.0);
+        let first = firsts[bin(place)];
+        let is_past = lines.get(first + 1).is_some_and(|next| next.0.0 < place);
+        let (left, slope) = lines[first + usize::from(is_past)];
         (slope, value - left.1 - slope * (place - left.0))
     };
     places.iter().zip(values).map(at).unzip()
 }
 
-pub fn project(rows: &[impl AsRef<[f64]>], axis: &[f64]) -> Vec<f64> {
-    let mut sums = vec![0.0; rows[0].as_ref().len()];
+pub fn project(rows: &[&[f64]], axis: &[f64]) -> Vec<f64> {
+    project_from(0.0, rows, axis)
+}
+
+fn project_from(start: f64, rows: &[&[f64]], axis: &[f64]) -> Vec<f64> {
+    let mut sums = vec![start; rows[0].len()];
     for (row, &weight) in rows.iter().zip(axis).filter(|(_, weight)| **weight != 0.0) {
-        sums.iter_mut().zip(row.as_ref()).for_each(|(sum, x)| *sum += weight * x);
+        Level::best().run(
+            #[inline(always)]
+            || sums.iter_mut().zip(*row).for_each(|(sum, x)| *sum += weight * x),
+        );
     }
     sums
 }
 
+fn mean(values: &[f64]) -> f64 {
+    sums([values], |x| x)[0] / values.len() as f64
+}
+
 pub fn centred(values: &[f64]) -> Vec<f64> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let mean = mean(values);
     values.iter().map(|value| value - mean).collect()
 }
 
@@ -125,12 +158,35 @@ fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).map(|(a, b)| a * b).collect()
 }
 
-/// In eight sums, which vectorise, and whose order no processor changes.
 pub fn dot(first: &[f64], second: &[f64]) -> f64 {
-    let ((groups, rest), (others, other_rest)) = (first.as_chunks::<8>(), second.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (group, other) in groups.iter().zip(others) {
-        (0..8).for_each(|k| sums[k] += group[k] * other[k]);
+    sums([first, second], |[a, b]| [a * b])[0]
+}
+
+/// The sums of each of the `terms` of the columns' entries, as far as the first column goes.
+#[inline(always)]
+fn sums<const IN: usize, const OUT: usize>(
+    columns: [&[f64]; IN],
+    terms: impl Fn([f64; IN]) -> [f64; OUT],
+) -> [f64; OUT] {
+    let count = columns[0].len();
+    let groups = columns.map(|column| column[..count].as_chunks::<LANES>().0);
+    let mut parts = Level::best().run(
+        #[inline(always)]
+        || {
+            let mut parts = [[0.0; LANES]; OUT];
+            for number in 0..count / LANES {
+                let group = groups.map(|groups| groups[number]);
+                for lane in 0..LANES {
+                    let terms = terms(group.map(|own| own[lane]));
+                    (0..OUT).for_each(|k| parts[k][lane] += terms[k]);
+                }
+            }
+            parts
+        },
+    );
+    for rest in count / LANES * LANES..count {
+        let terms = terms(columns.map(|column| column[rest]));
+        (0..OUT).for_each(|k| parts[k][0] += terms[k]);
     }
-    sums.iter().sum::<f64>() + rest.iter().zip(other_rest).map(|(a, b)| a * b).sum::<f64>()
+    parts.map(|parts| parts.iter().sum())
 }

@@ -8,7 +8,7 @@ use super::{
     axis::{self, centred, dot, project},
     look::Look,
 };
-use crate::{combine::tilt::Tilt, math::exp::exp_f64};
+use crate::{combine::tilt::Tilt, math::exp::exp_f64, simd::level::Level};
 
 /// Up to so many dimensions, each can be stretched, and a look's own weights are steady enough to use.
 pub const FEW_DIMENSIONS: usize = 4;
@@ -114,15 +114,18 @@ impl<'a> Guide<'a> {
         let offsets = centred(places);
         let variance = dot(&offsets, &offsets) / count;
         // In many dimensions a few points would have all the weight, so only this direction's part counts.
-        let part = |(place, offset): (&f64, &f64)| {
-            exp_f64((offset * offset / variance - place * place) / 2.0)
-        };
         let is_whole = self.look.tilt().is_none_or(|tilt| tilt.dimensions() <= FEW_DIMENSIONS);
-        let weights = if is_whole {
-            self.look.weights.clone()
-        } else {
-            places.iter().zip(&offsets).map(part).collect()
-        };
+        let mut weights = self.look.weights.clone();
+        if !is_whole {
+            Level::best().run(
+                #[inline(always)]
+                || {
+                    for ((weight, place), offset) in weights.iter_mut().zip(places).zip(&offsets) {
+                        *weight = exp_f64((offset * offset / variance - place * place) / 2.0);
+                    }
+                },
+            );
+        }
         let mut masses = vec![0.0; places.len()];
         for own in &self.deviations {
             let own = Vec::from_iter(own.iter().zip(&weights).map(|(x, weight)| x.abs() * weight));
