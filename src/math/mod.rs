@@ -18,6 +18,19 @@ fn horner<T: Real>(x: T, coefficients: &[f64]) -> T {
     sum
 }
 
+/// The same at many points, whose long chains of multiplications then overlap.
+#[inline(always)]
+fn horners<T: Real, const N: usize>(x: &[T; N], coefficients: &[f64]) -> [T; N] {
+    let last = coefficients.len() - 1;
+    let mut sums = [T::rounded(coefficients[last]); N];
+    for power in (0..last).rev() {
+        for k in 0..N {
+            sums[k] = sums[k].fused(x[k], T::rounded(coefficients[power]));
+        }
+    }
+    sums
+}
+
 /// A word's distance from the nearer end of its range, and all ones if that is the upper end.
 #[inline(always)]
 pub fn fold(word: u32) -> (u32, u32) {

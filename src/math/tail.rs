@@ -2,28 +2,44 @@
 //!
 //! It is relatively accurate however small: to 3e-6 in f32, and to 1e-14 in f64.
 
+use bytemuck::{Pod, cast};
+
 use super::{
-    exp::{exp_f32, exp_f64},
-    horner,
+    exp::{exps_f32, exps_f64},
+    horners,
 };
 use crate::{constants::*, element::sealed::Real};
 
+/// So many values keep a processor busy.
+pub const TOGETHER: usize = 32;
+
 #[inline(always)]
-pub fn tail<T: Real>(z: T) -> T {
-    let (size, limit) = (z.abs(), T::rounded(TAIL_LIMIT));
-    let a = if size < limit { size } else { limit };
-    let (pivot, half) = (T::rounded(TAIL_PIVOT), T::rounded(0.5));
-    let (v, exponent) = ((pivot - a) / (pivot + a), a * a * T::rounded(-0.5));
-    let tail = match size_of::<T>() {
-        4 => horner(v, &TAIL_F32) * T::rounded(exp_f32(exponent.into() as f32).into()),
-        _ => horner(v, &TAIL_F64) * T::rounded(exp_f64(exponent.into())),
+pub fn tail<T: Real + Pod>(z: T) -> T {
+    tails([z])[0]
+}
+
+#[inline(always)]
+pub fn tails<T: Real + Pod, const N: usize>(normals: [T; N]) -> [T; N] {
+    let (limit, pivot, half) = (T::rounded(TAIL_LIMIT), T::rounded(TAIL_PIVOT), T::rounded(0.5));
+    let (mut variables, mut exponents) = (normals, normals);
+    for k in 0..N {
+        let a = if normals[k].abs() < limit { normals[k].abs() } else { limit };
+        (variables[k], exponents[k]) = ((pivot - a) / (pivot + a), a * a * T::rounded(-0.5));
+    }
+    let (mut sums, decays): (_, [T; N]) = match size_of::<T>() {
+        4 => (horners(&variables, &TAIL_F32), cast(exps_f32::<N>(cast(exponents)))),
+        _ => (horners(&variables, &TAIL_F64), cast(exps_f64::<N>(cast(exponents)))),
     };
-    if tail < half { tail } else { half }
+    for k in 0..N {
+        let tail = sums[k] * decays[k];
+        sums[k] = if tail < half { tail } else { half };
+    }
+    sums
 }
 
 /// The probability below `z`, which may round to 1.
 #[inline(always)]
-pub fn below<T: Real>(z: T) -> T {
+pub fn below<T: Real + Pod>(z: T) -> T {
     if z > T::rounded(0.0) { T::rounded(1.0) - tail(z) } else { tail(z) }
 }
 

@@ -12,7 +12,10 @@ use crate::{
         support::Clamp,
         writer::{BATCH, Words},
     },
-    math::{fold, tail::tail},
+    math::{
+        fold,
+        tail::{TOGETHER, tails},
+    },
     simd::level::Level,
 };
 
@@ -89,8 +92,15 @@ macro_rules! evaluate {
                 match words {
                     None => {
                         let per_word = 1.0 / least_tail(self.word_bits) as $float;
-                        for ((position, index), &z) in slots.zip(normals) {
-                            (*position, *index) = place((tail(z) * per_word).max(1.0), (z > 0.0).into());
+                        batch.positions[..normals.len()].copy_from_slice(normals);
+                        let groups = batch.positions.as_chunks_mut::<TOGETHER>().0.iter_mut();
+                        let groups = groups.zip(batch.indices.as_chunks_mut::<TOGETHER>().0);
+                        for (positions, indices) in groups.take(normals.len().div_ceil(TOGETHER)) {
+                            let tails = tails(*positions);
+                            for k in 0..TOGETHER {
+                                let is_upper = (positions[k] > 0.0).into();
+                                (positions[k], indices[k]) = place((tails[k] * per_word).max(1.0), is_upper);
+                            }
                         }
                     }
                     Some(Words { high, low: [] }) => {
