@@ -59,7 +59,16 @@ impl Tilt {
         mirror[0] += 1f64.copysign(axis[0]);
         let length = mirror.iter().map(|x| x * x).sum::<f64>().sqrt();
         mirror.iter_mut().for_each(|x| *x = if axis.len() > 1 { *x / length } else { 0.0 });
-        Self::new(&scales, &mirror, &Vec::from_iter(axis.iter().map(|x| x * shift)))
+        let mut tilt = Self::new(&scales, &mirror, &Vec::from_iter(axis.iter().map(|x| x * shift)));
+        // The shift is along the first normal's image, so only rounding leaves the others in the weight.
+        tilt.turns[1..].iter_mut().for_each(|turn| turn.linear = 0.0);
+        tilt
+    }
+
+    /// The first normals, on which a weight depends.
+    pub fn weighed_dimensions(&self) -> usize {
+        self.turns.iter().rposition(|turn| turn.square != 0.0 || turn.linear != 0.0).unwrap_or(0)
+            + 1
     }
 
     pub fn dimensions(&self) -> usize {

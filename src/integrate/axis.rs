@@ -7,23 +7,36 @@
 use super::look::length;
 use crate::simd::level::Level;
 
-const ROUNDS: usize = 5;
+const MOST_ROUNDS: usize = 5;
+/// A round that leaves more than this share of what was unexplained is the last.
+const SETTLED: f64 = 0.9;
 /// The corners of the curve.
 const KNOTS: usize = 24;
 /// A long sum is kept in so many parts, which vectorise, and whose order no processor changes.
-const LANES: usize = 8;
+const LANES: usize = 32;
 
 /// `rows` has a row for each normal, as long as `values`. The axis is a unit vector, without its
 /// trailing zeros. There is none if no normal stands out from the noise.
-pub fn fit(rows: &[f64], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f64>> {
+pub fn fit(rows: &[f32], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f64>> {
     let count = values.len();
     let rows = Vec::from_iter(rows.chunks_exact(count));
     if rows.len() == 1 {
         return Some(vec![1.0]);
     }
-    let (values, means) = (centred(values), Vec::from_iter(rows.iter().map(|row| mean(row))));
+    let values = centred(values);
+    let (means, variances): (Vec<_>, Vec<_>) =
+        rows.iter().map(|row| mean_and_variance(row)).unzip();
     let project = |axis: &[f64]| project_from(-dot(axis, &means), &rows, axis);
-    let regress = |slopes: &[f64], residuals: &[f64]| regress(&rows, &means, slopes, residuals);
+    // For each row less its mean: the multiple of `slopes * row` that is nearest to `residuals`, and that
+    // one's variance. The row's spread is taken to be the same at every slope.
+    let regress = |slopes: &[f64], residuals: &[f64]| -> (Vec<f64>, Vec<f64>) {
+        let (pulls, size) = (product(slopes, residuals), dot(slopes, slopes));
+        let (total, noise) = (sum(&pulls), dot(&pulls, &pulls) / (size * size));
+        let fit = |((row, mean), variance): ((&&[f32], &f64), &f64)| {
+            ((dot(&pulls, row) - mean * total) / (size * variance), noise / variance)
+        };
+        rows.iter().zip(&means).zip(&variances).map(fit).unzip()
+    };
     let mut axis = match guess {
         Some(guess) => {
             Vec::from_iter(guess.iter().copied().chain(std::iter::repeat(0.0)).take(rows.len()))
@@ -34,9 +47,15 @@ pub fn fit(rows: &[f64], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f6
         }
     };
     let mut unexplained = 1.0;
-    for _ in 0..ROUNDS {
+    for round in 0..MOST_ROUNDS {
         let (slopes, residuals) = curve(&project(&axis), &values);
-        unexplained = dot(&residuals, &residuals) / dot(&values, &values);
+        let before = std::mem::replace(
+            &mut unexplained,
+            dot(&residuals, &residuals) / dot(&values, &values),
+        );
+        if round > 0 && unexplained > SETTLED * before {
+            break;
+        }
         let (mut steps, noises) = regress(&slopes, &residuals);
         let along = dot(&steps, &axis);
         steps.iter_mut().zip(&axis).for_each(|(step, axis)| *step -= along * axis);
@@ -58,25 +77,6 @@ pub fn fit(rows: &[f64], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f6
     unit(axis)
 }
 
-/// For each row less its mean, the multiple of `slopes * row` that is nearest to `residuals`, and that one's
-/// variance.
-fn regress(
-    rows: &[&[f64]],
-    means: &[f64],
-    slopes: &[f64],
-    residuals: &[f64],
-) -> (Vec<f64>, Vec<f64>) {
-    let (pulls, weights) = (product(slopes, residuals), product(slopes, slopes));
-    let fit = |(row, &mean): (&&[f64], &f64)| {
-        let [pull, size, noise] = sums([row, &pulls, &weights], |[x, pull, weight]| {
-            let x = x - mean;
-            [pull * x, weight * (x * x), (pull * x) * (pull * x)]
-        });
-        (pull / size, noise / (size * size))
-    };
-    rows.iter().zip(means).map(fit).unzip()
-}
-
 /// Clears each octave of dimensions that noise could have made, and shrinks the others as James and
 /// Stein do. Important normals come first and in runs, so an octave is a fair unit.
 fn shrunk(mut axis: Vec<f64>, noises: &[f64]) -> Option<Vec<f64>> {
@@ -95,7 +95,7 @@ fn shrunk(mut axis: Vec<f64>, noises: &[f64]) -> Option<Vec<f64>> {
 
 /// The slope at each point of a broken line through the values, and how far they lie from it.
 fn curve(places: &[f64], values: &[f64]) -> (Vec<f64>, Vec<f64>) {
-    let reach = 3.0 * length(places) / (places.len() as f64).sqrt();
+    let reach = 3.0 * (dot(places, places) / places.len() as f64).sqrt();
     let per_unit = (KNOTS / 2) as f64 / reach;
     let bin = |place: f64| (((place + reach) * per_unit) as u32 as usize).min(KNOTS - 1);
     let mut sums = [[0.0; 3]; KNOTS];
@@ -124,27 +124,40 @@ fn curve(places: &[f64], values: &[f64]) -> (Vec<f64>, Vec<f64>) {
     places.iter().zip(values).map(at).unzip()
 }
 
-pub fn project(rows: &[&[f64]], axis: &[f64]) -> Vec<f64> {
+pub fn project(rows: &[&[f32]], axis: &[f64]) -> Vec<f64> {
     project_from(0.0, rows, axis)
 }
 
-fn project_from(start: f64, rows: &[&[f64]], axis: &[f64]) -> Vec<f64> {
+fn project_from(start: f64, rows: &[&[f32]], axis: &[f64]) -> Vec<f64> {
     let mut sums = vec![start; rows[0].len()];
-    for (row, &weight) in rows.iter().zip(axis).filter(|(_, weight)| **weight != 0.0) {
+    let used = Vec::from_iter(rows.iter().zip(axis).filter(|(_, weight)| **weight != 0.0));
+    // Four rows at a time save three passes over the sums.
+    for some in used.chunks(4) {
+        let [a, b, c, d] = std::array::from_fn(|k| {
+            some.get(k).map_or((rows[0], 0.0), |(row, weight)| (**row, **weight))
+        });
         Level::best().run(
             #[inline(always)]
-            || sums.iter_mut().zip(*row).for_each(|(sum, x)| *sum += weight * x),
+            || {
+                for (sum, (((&w, &x), &y), &z)) in
+                    sums.iter_mut().zip(a.0.iter().zip(b.0).zip(c.0).zip(d.0))
+                {
+                    *sum += (a.1 * f64::from(w) + b.1 * f64::from(x))
+                        + (c.1 * f64::from(y) + d.1 * f64::from(z));
+                }
+            },
         );
     }
     sums
 }
 
-fn mean(values: &[f64]) -> f64 {
-    sums([values], |x| x)[0] / values.len() as f64
+fn mean_and_variance(row: &[f32]) -> (f64, f64) {
+    let mean = sum(row) / row.len() as f64;
+    (mean, dot(row, row) / row.len() as f64 - mean * mean)
 }
 
 pub fn centred(values: &[f64]) -> Vec<f64> {
-    let mean = mean(values);
+    let mean = sum(values) / values.len() as f64;
     values.iter().map(|value| value - mean).collect()
 }
 
@@ -158,35 +171,36 @@ fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).map(|(a, b)| a * b).collect()
 }
 
-pub fn dot(first: &[f64], second: &[f64]) -> f64 {
-    sums([first, second], |[a, b]| [a * b])[0]
+fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
+    sum_of(values, values, |x, _| x)
 }
 
-/// The sums of each of the `terms` of the columns' entries, as far as the first column goes.
+pub fn dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(first: &[A], second: &[B]) -> f64 {
+    sum_of(first, second, |a, b| a * b)
+}
+
 #[inline(always)]
-fn sums<const IN: usize, const OUT: usize>(
-    columns: [&[f64]; IN],
-    terms: impl Fn([f64; IN]) -> [f64; OUT],
-) -> [f64; OUT] {
-    let count = columns[0].len();
-    let groups = columns.map(|column| column[..count].as_chunks::<LANES>().0);
+fn sum_of<A: Copy + Into<f64>, B: Copy + Into<f64>>(
+    first: &[A],
+    second: &[B],
+    term: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let ((groups, rest), (others, other_rest)) =
+        (first.as_chunks::<LANES>(), second.as_chunks::<LANES>());
     let mut parts = Level::best().run(
         #[inline(always)]
         || {
-            let mut parts = [[0.0; LANES]; OUT];
-            for number in 0..count / LANES {
-                let group = groups.map(|groups| groups[number]);
+            let mut parts = [0.0; LANES];
+            for (group, other) in groups.iter().zip(others) {
                 for lane in 0..LANES {
-                    let terms = terms(group.map(|own| own[lane]));
-                    (0..OUT).for_each(|k| parts[k][lane] += terms[k]);
+                    parts[lane] += term(group[lane].into(), other[lane].into());
                 }
             }
             parts
         },
     );
-    for rest in count / LANES * LANES..count {
-        let terms = terms(columns.map(|column| column[rest]));
-        (0..OUT).for_each(|k| parts[k][0] += terms[k]);
+    for ((part, &a), &b) in parts.iter_mut().zip(rest).zip(other_rest) {
+        *part += term(a.into(), b.into());
     }
-    parts.map(|parts| parts.iter().sum())
+    parts.iter().sum()
 }

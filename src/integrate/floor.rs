@@ -39,7 +39,7 @@ impl Floor {
         if let Some(tuned) = head.weighted() {
             tuned.weigh(&integral.weights(&head), &mut values);
         }
-        let (places, mut order) = (integral.normals(&head, 1), Vec::from_iter(0..rows));
+        let (places, mut order) = (integral.normals::<f64>(&head, 1), Vec::from_iter(0..rows));
         order.sort_unstable_by(|&a, &b| places[a].total_cmp(&places[b]));
         let floor = |output: usize| {
             let own = Vec::from_iter(order.iter().map(|row| values[row * outputs + output]));
@@ -52,7 +52,7 @@ impl Floor {
     }
 
     /// Learns of an output's rare values from a look, with that one's `normals` if the run has a tilt.
-    pub fn scout(&mut self, look: &Look, output: usize, tilted: Option<(&Tilt, &[f64])>) {
+    pub fn scout(&mut self, look: &Look, output: usize, tilted: Option<(&Tilt, &[f32])>) {
         let Some(usual) = self.usual else { return };
         let (rows, unit) = (look.weights.len(), look.reach(output, usual));
         let (mut mass, mut size, mut share) = (0.0, 0.0, 0.0);
@@ -61,8 +61,8 @@ impl Floor {
         {
             // In many dimensions a far look's weights vanish, but its values still have their size.
             let (weight, own) = (weight.max(1e-200), deviation.abs() / unit);
-            let in_run =
-                tilted.map_or(1.0, |(tilt, normals)| tilt.weight_at(|j| normals[j * rows + row]));
+            let in_run = tilted
+                .map_or(1.0, |(tilt, normals)| tilt.weight_at(|j| normals[j * rows + row].into()));
             mass += weight * own;
             size += weight * own * own * in_run;
             share += weight / in_run / rows as f64;

@@ -100,7 +100,7 @@ impl Integral {
 
     /// The first dimensions, which a pilot may tilt. It could not learn more from so few points.
     pub(super) fn tunable(&self, is_source: bool) -> usize {
-        self.first.dimensions().min(if is_source { 32 } else { 1024 })
+        self.first.dimensions().min(if is_source { 64 } else { 1024 })
     }
 
     fn far_map(&self, dimensions: usize) -> Result<SharedMap> {
@@ -169,24 +169,15 @@ impl Integral {
     }
 
     /// The standard normals behind a batch's first `dimensions`, before any tilt, with a row for each.
-    pub(super) fn normals(&self, batch: &Batch, dimensions: usize) -> Vec<f64> {
-        let of = |number| {
-            tiles::normals(
-                Level::best(),
-                &self.replicate(number).table,
-                &self.request(batch),
-                dimensions,
-            )
-        };
-        let mut parts: Vec<Vec<f64>> = batch.replicates.clone().map(of).collect();
-        if parts.len() == 1 {
-            return parts.swap_remove(0);
-        }
-        let mut rows = Vec::with_capacity(dimensions * batch.rows());
-        for j in 0..dimensions {
-            parts
-                .iter()
-                .for_each(|part| rows.extend(&part[j * batch.length()..][..batch.length()]));
+    pub(super) fn normals<T: Real>(&self, batch: &Batch, dimensions: usize) -> Vec<T> {
+        let (request, length) =
+            (Request { dimensions: 0..dimensions, ..self.request(batch) }, batch.length());
+        let mut rows = bytemuck::zeroed_vec(dimensions * batch.rows());
+        for (place, number) in batch.replicates.clone().enumerate() {
+            let part = tiles::normals::<T>(Level::best(), &self.replicate(number).table, &request);
+            for (row, part) in rows.chunks_exact_mut(batch.rows()).zip(part.chunks_exact(length)) {
+                row[place * length..][..length].copy_from_slice(part);
+            }
         }
         rows
     }
@@ -195,7 +186,7 @@ impl Integral {
     pub(super) fn weights(&self, batch: &Batch) -> Vec<f64> {
         let mut weights = vec![1.0; batch.rows()];
         if let Some(tuned) = &batch.tuned {
-            let normals = self.normals(batch, tuned.tilt.dimensions());
+            let normals = self.normals::<f64>(batch, tuned.tilt.weighed_dimensions());
             Level::best().run(
                 #[inline(always)]
                 || tuned.tilt.weigh(&normals, &mut weights),

@@ -28,8 +28,9 @@ impl Look {
         self.batch.tuned.as_ref().map(|tuned| &tuned.tilt)
     }
 
-    /// The normals that the first `dimensions` were made of, with a row for each.
-    pub fn normals(&self, integral: &Integral, dimensions: usize) -> Vec<f64> {
+    /// The normals that the first `dimensions` were made of, with a row for each. They only guide a pilot,
+    /// so f32 is enough.
+    pub fn normals(&self, integral: &Integral, dimensions: usize) -> Vec<f32> {
         let mut normals = integral.normals(&self.batch, dimensions);
         if let Some(tilt) = self.tilt() {
             Level::best().run(

@@ -135,11 +135,16 @@ impl<E: From<Error>> Pilot<'_, E> {
         let dimensions = self.probe.tunable();
         let (mut looks, mut line) = (Vec::<Look>::new(), guide.line(None));
         let is_one_dimension = dimensions == 1;
-        if let Some(tilt) = guide.each().filter(|_| !is_one_dimension) {
-            // In many dimensions it is a line's poor relation, unless that misses a peak.
-            let is_needed = dimensions <= FEW_DIMENSIONS || self.has_rare() || line.is_none();
-            looks.extend(if is_needed { self.look(Some(tilt), self.points)? } else { None });
+        // In many dimensions a stretch of each is a line's poor relation, unless that misses a peak.
+        let needs_each = dimensions <= FEW_DIMENSIONS || self.has_rare() || line.is_none();
+        if needs_each
+            && !is_one_dimension
+            && let Some(tilt) = guide.each()
+        {
+            looks.extend(self.look(Some(tilt), self.points)?);
         }
+        // Only a far look can show a second peak.
+        let far_guide = far.map(|_| guide);
         // A line's own points lie where the integrand matters, and so give a better line.
         let tries = if is_one_dimension {
             1
@@ -147,9 +152,9 @@ impl<E: From<Error>> Pilot<'_, E> {
             2 + usize::from(far.is_some() && dimensions > FEW_DIMENSIONS)
         };
         for tries_left in (0..tries).rev() {
-            let Some(now) =
-                line.take().filter(|line| far.is_none() || !guide.has_peak_beside(line))
-            else {
+            let Some(now) = line.take().filter(|line| {
+                !far_guide.as_ref().is_some_and(|guide| guide.has_peak_beside(line))
+            }) else {
                 break;
             };
             let Some(look) = self.look(Some(now.tilt()), self.points)? else { break };
@@ -200,7 +205,7 @@ impl<E: From<Error>> Pilot<'_, E> {
         {
             let square = weight * (deviation / unit) * (deviation / unit);
             plain += square;
-            tilted += square * tilt.weight_at(|j| normals[j * far.weights.len() + row]);
+            tilted += square * tilt.weight_at(|j| normals[j * far.weights.len() + row].into());
         }
         // Missing it in the race is no lead.
         Some((tilted / plain).sqrt().max(1.0))

@@ -18,7 +18,7 @@ const LEAST_STRETCH: f64 = 1.3;
 pub struct Guide<'a> {
     look: &'a Look,
     /// A row for each normal.
-    normals: Vec<f64>,
+    normals: Vec<f32>,
     /// For each output that varies, its deviations in units of their mean size.
     deviations: Vec<Vec<f64>>,
 }
@@ -40,7 +40,7 @@ impl<'a> Guide<'a> {
     /// `centres` has each output that varies, with its centre.
     pub fn new(
         look: &'a Look,
-        normals: Vec<f64>,
+        normals: Vec<f32>,
         centres: impl Iterator<Item = (usize, f64)>,
     ) -> Self {
         let scaled = |(output, centre): (usize, f64)| {
@@ -53,7 +53,7 @@ impl<'a> Guide<'a> {
         Self { look, normals, deviations: centres.filter_map(scaled).collect() }
     }
 
-    fn rows(&self) -> Vec<&[f64]> {
+    fn rows(&self) -> Vec<&[f32]> {
         self.normals.chunks_exact(self.look.weights.len()).collect()
     }
 
@@ -75,8 +75,11 @@ impl<'a> Guide<'a> {
     /// A shift and a stretch for each of a few dimensions. Unlike a line, that keeps a second peak.
     pub fn each(&self) -> Option<Tilt> {
         let rows = self.rows();
-        let moments =
-            rows.iter().take(64).map(|row| self.moments(row)).collect::<Option<Vec<_>>>()?;
+        let moments = rows
+            .iter()
+            .take(64)
+            .map(|row| self.moments(&project(&[row], &[1.0])))
+            .collect::<Option<Vec<_>>>()?;
         let excess = |j: usize| {
             let Moments { mean, deviation, carriers } = moments[j];
             mean * mean + deviation * deviation - 1.0 - 0.5 - 4.0 / carriers.sqrt()

@@ -52,18 +52,11 @@ pub fn fill(
     }
 }
 
-/// The standard normals of a request's first `dimensions`, with a row for each.
-pub fn normals<T: Real>(
-    level: Level,
-    table: &Table,
-    request: &Request,
-    dimensions: usize,
-) -> Vec<T> {
+/// A request's standard normals, with a row for each dimension.
+pub fn normals<T: Real>(level: Level, table: &Table, request: &Request) -> Vec<T> {
     let format = Format::new(T::DTYPE, table.width);
-    let (normal, mut rows) =
-        (Normal::standard(format), bytemuck::zeroed_vec(dimensions * request.points));
-    let request =
-        Request { dimensions: 0..dimensions, ..request.in_layout(Layout::DimensionMajor) };
+    let (normal, mut rows) = (Normal::standard(format), bytemuck::zeroed_vec(request.values()));
+    let request = request.in_layout(Layout::DimensionMajor);
     walk::fill(table, &request, &Mapper::new(level, &normal, format, 0), cast_slice_mut(&mut rows));
     rows
 }
@@ -128,7 +121,11 @@ impl Tiles<'_> {
         let normal = Normal::standard(format);
         let writer = Mapper::new(level, &normal, format, 0).writer;
         let tilted = self.tilted.map_or(Vec::new(), |Tilted { tilt, .. }| {
-            let mut normals = normals::<T>(level, self.table, tile, tilt.dimensions());
+            let mut normals = normals::<T>(
+                level,
+                self.table,
+                &Request { dimensions: 0..tilt.dimensions(), ..tile.clone() },
+            );
             level.run(
                 #[inline(always)]
                 || tilt.apply(&mut normals, tile.points),
