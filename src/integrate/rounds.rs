@@ -16,7 +16,7 @@ use crate::{
     sink::{
         batch::{Batch, Evaluated},
         estimate::{Estimate, Estimates, Stop, Tuning},
-        statistic::Summary,
+        statistic::{Method, Summary},
         sum::Sum,
     },
 };
@@ -118,7 +118,7 @@ impl Rounds {
         Progress { done: self.done, planned: self.cut.points.end * self.replicates() as u64 }
     }
 
-    /// Gives the result, or else starts a round that doubles the points.
+    /// Gives the result, or else starts a round with more points.
     pub fn end_round<E: From<Error>>(
         &mut self,
         evaluate: Evaluate<E>,
@@ -138,17 +138,21 @@ impl Rounds {
         let stop = match &settings.tolerance {
             None => Stop::Count,
             Some(tolerance) => {
-                let meets = |(output, one): (usize, &Summary)| {
-                    one.is_exact
-                        || MARGIN * one.below.max(one.above) <= tolerance.of(output, one.estimate)
+                // How many times too wide each interval is.
+                let excess = |(output, one): (usize, &Summary)| {
+                    let (reach, allowed) =
+                        (MARGIN * one.below.max(one.above), tolerance.of(output, one.estimate));
+                    (!one.is_exact && reach > allowed).then(|| reach / allowed)
                 };
-                if summaries.iter().enumerate().all(meets) {
-                    Stop::Tolerance
-                } else if points > settings.limit() / 2 {
-                    Stop::Budget
-                } else {
-                    self.cut.points = points..2 * points;
-                    return Ok(None);
+                match summaries.iter().enumerate().filter_map(excess).reduce(f64::max) {
+                    None => Stop::Tolerance,
+                    Some(_) if points > settings.limit() / 2 => Stop::Budget,
+                    Some(excess) => {
+                        let doublings = needed_doublings(settings.method, excess)
+                            .min((settings.limit() / points).ilog2());
+                        self.cut.points = points..points << doublings;
+                        return Ok(None);
+                    }
                 }
             }
         };
@@ -229,5 +233,16 @@ impl Rounds {
                     format!("the sum of {value} overflows; scale it down"),
                 )
             })
+    }
+}
+
+/// Before an interval that is `excess` times too wide is worth testing again.
+fn needed_doublings(method: Method, excess: f64) -> u32 {
+    /// A relative tolerance of an estimate near 0 can ask for far too many.
+    const MOST: u32 = 4;
+    match method {
+        // Under Owen's scramble an error falls no faster than n^-1.5, and this one may be wide by luck.
+        Method::Mean => ((libm::log2(excess / MARGIN) / 1.5).ceil() as u32).clamp(1, MOST),
+        Method::Median => 1,
     }
 }
