@@ -67,7 +67,7 @@ QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Rea
                                    u32 weight_stride, u32 count, Cell (&values)[VECTORS]) {
 #pragma unroll
     for (int v = 0; v < VECTORS; v++) values[v] = {};
-#pragma unroll 2
+#pragma unroll 5
     for (u32 k = 0; k < count; k++, cells += cell_stride, weights += weight_stride) {
         const Real weight = load(weights);
 #pragma unroll
@@ -78,6 +78,36 @@ QUASIRAND_INLINE void weighted_sum(const Cell* cells, u32 cell_stride, const Rea
                 values[v].lanes[lane] = fused(weight, cell.lanes[lane], values[v].lanes[lane]);
         }
     }
+}
+
+// Rotates the first ranks' inputs in place. All of a block's threads share that work, a cell each.
+QUASIRAND_INLINE void rotate(const Plan& plan, Cell* tile) {
+    constexpr u32 slots = ROTATED ? ROTATED_SLOTS : 1, factors = ROTATED ? slots / ROTATED : 1;
+    constexpr u32 tasks = VECTORS * COPIES * slots, turns = (tasks + THREADS - 1) / THREADS;
+    const auto cell = [&](u32 task, u32 slot) {
+        return tile +
+               (task / (COPIES * slots) * CELLS + slot * SLOT_STRIDE + task / slots % COPIES);
+    };
+    Cell sums[turns] = {};
+#pragma unroll
+    for (u32 turn = 0, task = threadIdx.x; turn < turns; turn++, task += THREADS) {
+        if (task >= tasks) break;
+        const Cell* const inputs = cell(task, task % factors);
+        const Real* const weights = plan.rotation + task % slots / factors;
+#pragma unroll 8
+        for (int k = 0; k < ROTATED; k++) {
+            const Real weight = load(weights + k * ROTATED);
+            const Cell input = inputs[k * factors * SLOT_STRIDE];
+#pragma unroll
+            for (int lane = 0; lane < LANES; lane++)
+                sums[turn].lanes[lane] = fused(weight, input.lanes[lane], sums[turn].lanes[lane]);
+        }
+    }
+    __syncthreads();
+#pragma unroll
+    for (u32 turn = 0, task = threadIdx.x; turn < turns; turn++, task += THREADS)
+        if (task < tasks) *cell(task, task % slots) = sums[turn];
+    __syncthreads();
 }
 
 // Turns each path's inputs into their running sum, in place. Its steps are the first `levels`
@@ -188,10 +218,10 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
         if constexpr (ROTATED != 0) {
             if ((int)rank < ROTATED) write_cells(cells_of(number), values);
             __syncthreads();
-            if ((int)rank < ROTATED)
-                weighted_sum(cells_of(factor), plan.factors * SLOT_STRIDE, plan.rotation + rank,
-                             ROTATED, ROTATED, values);
-            __syncthreads();
+            rotate(plan, tile);
+#pragma unroll
+            for (int v = 0; v < VECTORS; v++)
+                if ((int)rank < ROTATED) values[v] = cells_of(number)[v * CELLS];
         }
         if constexpr (IS_SERIAL) {
             // The one rank that may follow the sum's is that of time 0.

@@ -16,8 +16,8 @@ use crate::{
 
 /// A thread for each value of a point, within every card's limit for a block.
 const MOST_VALUES: usize = 1024;
-/// While one thread adds along a path, the rest of its block waits. So several blocks must fit.
-const MOST_SERIAL_STEPS: usize = 512;
+/// Most of a block waits while a path's first nodes are made. So several blocks must fit.
+const MOST_STEPS: usize = 512;
 /// Short paths are copied up to about this many threads.
 const USUAL_THREADS: usize = 128;
 /// A thread's values come in vectors of this size.
@@ -37,6 +37,8 @@ pub struct RowKernel {
     is_serial: bool,
     is_mixed: bool,
     rotated: usize,
+    /// The slots of the rotated ranks.
+    rotated_slots: usize,
     increments: bool,
     has_means: bool,
 }
@@ -44,14 +46,20 @@ pub struct RowKernel {
 impl RowKernel {
     /// Whether it is the faster kernel for a joint that is all of a point.
     pub fn suits(joint: &Joint) -> bool {
-        joint.then.is_none() && joint.plan.steps() > 1
+        let plan = &joint.plan;
+        // One thread rotates a path faster than a block does, but its stores must fill whole sectors.
+        let is_better_walked = !plan.rotation.is_empty()
+            && plan.mixing.is_none()
+            && plan.steps().is_power_of_two()
+            && plan.steps() >= 32;
+        joint.then.is_none() && (2..=MOST_STEPS).contains(&plan.steps()) && !is_better_walked
     }
 
     /// `None` if the plan's points are too long.
     pub fn new(plan: &Plan, format: Format, owen: bool, hardware: Hardware) -> Option<Self> {
         // Up to two steps, a bridge has no more levels than the general way can take.
         let is_serial = plan.depth() == 0 && plan.steps() > 2;
-        if plan.values() > MOST_VALUES || is_serial && plan.steps() > MOST_SERIAL_STEPS {
+        if plan.values() > MOST_VALUES {
             return None;
         }
         let copies = (USUAL_THREADS / plan.values().next_power_of_two()).max(1);
@@ -66,6 +74,7 @@ impl RowKernel {
             is_serial,
             is_mixed: plan.mixing.is_some(),
             rotated: plan.rotation.len(),
+            rotated_slots: plan.rotation.len() * plan.factors,
             increments: plan.output == Output::Increments,
             has_means: matches!(plan.output, Output::Shifted(_)),
         };
@@ -111,6 +120,7 @@ impl RowKernel {
             ("IS_SERIAL", self.is_serial.into()),
             ("IS_MIXED", self.is_mixed.into()),
             ("ROTATED", self.rotated),
+            ("ROTATED_SLOTS", self.rotated_slots),
             ("INCREMENTS", self.increments.into()),
             ("HAS_MEANS", self.has_means.into()),
         ]
