@@ -1,9 +1,9 @@
 // Mixes many factors as a tiled matrix product: the block's weights times its points' normals.
 //
-// The block makes the normals of CHUNK sources at a time, in shared memory. Each thread then adds
-// their products to a tile of TILE_X by TILE_Y sums in its registers. X is the axis along which
-// the output is contiguous: the factors if X_IS_FACTORS, and else the points. Every sum runs from
-// 0, in the order of the sources.
+// The block makes the normals of CHUNK sources at a time, for a few nodes, in shared memory. Each
+// thread then adds their products to a tile of TILE_X by TILE_Y sums in its registers. X is the
+// axis along which the output is contiguous: the factors if X_IS_FACTORS, and else the points.
+// Every sum runs from 0, in the order of the sources.
 //
 // A warp has 8 threads along X and 4 along Y, as the tensor cores do. Along X a thread's values lie
 // 8 apart, so that neighbouring threads store neighbours. In memory they are together, so that it
@@ -26,39 +26,55 @@ class Normals {
         : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
           first_point(first_point), dimensions(dimensions) {}
 
-    // The next `count` sources', by source and position. All of a block's threads call this
-    // together.
-    QUASIRAND_INLINE const Real* draw(u32 count) {
-        __shared__ Vector<Real, CHUNK * PITCH> normals;
+    // The normals of `count` sources from `first` on, for the next `nodes`: by node, source and
+    // position. All of a block's threads call this together.
+    template <int nodes> QUASIRAND_INLINE const Real* draw(u32 first, u32 count) {
+        constexpr int rows = nodes * CHUNK, run = run_for(rows);
+        Real* const normals = shared_normals();
         __syncthreads();
 #pragma unroll 1
-        for (u32 task = threadIdx.x; task < CHUNK * (POINTS / RUN); task += THREADS)
-            if (task % CHUNK < count)
-                draw_run(load(dimensions + task % CHUNK), task / CHUNK * RUN,
-                         normals.of + task % CHUNK * PITCH);
+        for (u32 task = threadIdx.x; task < rows * (POINTS / run); task += THREADS) {
+            const u32 row = task % rows, source = row % CHUNK;
+            if (source < count)
+                draw_run<run>(load(dimensions + (row / CHUNK * Shape::sources + first + source)),
+                              task / rows * run, normals + row * PITCH);
+        }
         __syncthreads();
-        dimensions += count;
+        return normals;
+    }
+
+    QUASIRAND_INLINE void pass(int nodes) { dimensions += nodes * Shape::sources; }
+
+  private:
+    QUASIRAND_INLINE static Real* shared_normals() {
+        __shared__ Vector<Real, Shape::most_drawn * CHUNK * PITCH> normals;
         return normals.of;
     }
 
-  private:
+    // The normals that a thread makes for one seek: as many as leave work for most threads.
+    QUASIRAND_INLINE static constexpr int run_for(int rows) {
+        int run = 4;
+        while (run < MOST_RUN && run < POINTS && run < rows * POINTS / THREADS) run *= 2;
+        return run;
+    }
+
     // The bit of a point's number that a bit of its position stands for.
     QUASIRAND_INLINE static constexpr int point_bit(int bit) {
         constexpr int own = Log2<TILE_X>::value;
         return X_IS_FACTORS || bit >= own + 3 ? bit : bit < own ? bit + 3 : bit - own;
     }
 
-    // A thread seeks once for a RUN of positions.
+    template <int run>
     QUASIRAND_INLINE void draw_run(u32 dimension, u32 position, Real* row) const {
         u32 point = 0;
 #pragma unroll
-        for (int bit = Log2<RUN>::value; bit < Log2<POINTS>::value; bit++)
+        for (int bit = Log2<run>::value; bit < Log2<POINTS>::value; bit++)
             point |= (position >> bit & 1) << point_bit(bit);
         const auto vector = [&](u32 bit) { return sequence.direction(bit, dimension); };
         const Owen<Word> owen = OWEN ? sequence.owen(dimension) : Owen<Word>();
-        constexpr int together = RUN * sizeof(Real) < 16 ? RUN : 16 / sizeof(Real);
+        constexpr int together = run * sizeof(Real) < 16 ? run : 16 / sizeof(Real);
         Vector<Real, together> made;
-        spread<RUN>(
+        spread<run>(
             seek<8>(sequence.shift(dimension), gray_code(view, first_point + point), vector),
             vector, [](int bit) { return point_bit(bit); },
             [&](int k, Word word) {
@@ -81,14 +97,17 @@ class Inputs {
     QUASIRAND_INLINE Inputs(Normals& normals, const Plan& plan, u32 block)
         : normals(normals), mixing(plan.mixing + block * (Shape::sources * Shape::factors)) {}
 
-    QUASIRAND_INLINE void draw(Real (&inputs)[1][Shape::width]) {
+    template <int nodes> QUASIRAND_INLINE void draw(Real (&inputs)[nodes][Shape::width]) {
 #pragma unroll
-        for (int i = 0; i < Shape::width; i++) inputs[0][i] = 0;
+        for (int i = 0; i < nodes * Shape::width; i++)
+            inputs[i / Shape::width][i % Shape::width] = 0;
 #pragma unroll 1
         for (int first = 0; first < Shape::sources; first += CHUNK) {
             const int count = Shape::sources % CHUNK ? min(CHUNK, Shape::sources - first) : CHUNK;
-            add_products(normals.draw(count), mixing + first * Shape::factors, count, inputs[0]);
+            add_products(normals.draw<nodes>(first, count), mixing + first * Shape::factors, count,
+                         inputs);
         }
+        normals.pass(nodes);
     }
 
     // Where the thread's first value lies in the block, and how far from that its others do.
@@ -111,19 +130,26 @@ class Inputs {
 
 #if !USES_TENSOR_CORES
     // The weights are by source and position, as the normals are.
+    template <int nodes>
     QUASIRAND_INLINE static void add_products(const Real* normals, const Real* weights, int count,
-                                              Real (&sums)[Shape::width]) {
-        const Real* xs = (X_IS_FACTORS ? weights : normals) + (warp_x() * 8 + lane_x()) * TILE_X;
-        const Real* ys = (X_IS_FACTORS ? normals : weights) + first_y();
+                                              Real (&sums)[nodes][Shape::width]) {
+        constexpr int factors = X_IS_FACTORS ? TILE_X : TILE_Y, points = Shape::width / factors;
+        const int x = (warp_x() * 8 + lane_x()) * TILE_X;
+        weights += X_IS_FACTORS ? x : first_y();
+        normals += X_IS_FACTORS ? first_y() : x;
 #pragma unroll UNROLL
-        for (int source = 0; source < count; source++) {
-            const auto x = *(
-                const Vector<Real, TILE_X>*)(xs + source * (X_IS_FACTORS ? Shape::factors : PITCH));
-            const auto y = *(
-                const Vector<Real, TILE_Y>*)(ys + source * (X_IS_FACTORS ? PITCH : Shape::factors));
+        for (int source = 0; source < count;
+             source++, weights += Shape::factors, normals += PITCH) {
+            const auto weight = *(const Vector<Real, factors>*)weights;
 #pragma unroll
-            for (int i = 0; i < Shape::width; i++)
-                sums[i] = fused(x.of[i % TILE_X], y.of[i / TILE_X], sums[i]);
+            for (int node = 0; node < nodes; node++) {
+                const auto z = *(const Vector<Real, points>*)(normals + node * CHUNK * PITCH);
+#pragma unroll
+                for (int i = 0; i < Shape::width; i++)
+                    sums[node][i] =
+                        fused(weight.of[X_IS_FACTORS ? i % TILE_X : i / TILE_X],
+                              z.of[X_IS_FACTORS ? i / TILE_X : i % TILE_X], sums[node][i]);
+            }
         }
     }
 #else
@@ -131,7 +157,7 @@ class Inputs {
     // values along X, and half a tile's along Y, by `lane_x`. The weights lie in the order that a
     // warp reads them.
     QUASIRAND_INLINE static void add_products(const Real* normals, const Real* weights, int count,
-                                              Real (&sums)[Shape::width]) {
+                                              Real (&sums)[1][Shape::width]) {
         constexpr int half_y = TILE_Y / 2, pairs = (X_IS_FACTORS ? TILE_X : half_y) / 2;
         const double2* own = (const double2*)weights +
                              (X_IS_FACTORS ? warp_x() : warp_y()) * pairs * 32 + threadIdx.x % 32;
@@ -156,7 +182,7 @@ class Inputs {
             for (int x = 0; x < TILE_X; x += 2)
 #pragma unroll
                 for (int y = 0; y < half_y; y++) {
-                    double *low = sums + y * TILE_X + x, *high = low + half_y * TILE_X;
+                    double *low = sums[0] + y * TILE_X + x, *high = low + half_y * TILE_X;
                     multiply_16x8x8(xs[0][x], xs[0][x + 1], xs[1][x], xs[1][x + 1], ys[0][y],
                                     ys[1][y], low[0], high[0], low[1], high[1]);
                 }

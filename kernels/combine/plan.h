@@ -13,6 +13,18 @@ struct alignas(16) Node {
     }
 };
 
+// Numbers that no running kernel writes, 16 bytes at a time.
+template <class T> QUASIRAND_INLINE T load_whole(const T* address) {
+    struct Parts {
+        uint4 of[sizeof(T) / 16];
+    } parts;
+#pragma unroll
+    for (u32 k = 0; k < sizeof(T) / 16; k++) parts.of[k] = load((const uint4*)address + k);
+    T whole;
+    memcpy(&whole, &parts, sizeof(T));
+    return whole;
+}
+
 // Every array is padded to what is read of it.
 struct Plan {
     const Node* nodes;
@@ -29,6 +41,16 @@ template <class T, int count>
 struct alignas(count * sizeof(T) > 8 ? 16 : count * sizeof(T)) Vector {
     T of[count];
 };
+
+// All of a block's threads call this. A copy is ready after their next barrier.
+template <class Shape> QUASIRAND_INLINE const Real* stage_rotation(const Plan& plan) {
+    if constexpr (!Shape::stages_rotation) return plan.rotation;
+    constexpr int count = Shape::stages_rotation ? Shape::rotated * Shape::rotated / 4 : 1;
+    __shared__ Vector<Real, 4> staged[count];
+    for (int k = threadIdx.x; k < count; k += Shape::threads)
+        staged[k] = load_whole((const Vector<Real, 4>*)plan.rotation + k);
+    return staged[0].of;
+}
 
 // Mirrors JointSource in src/backend/gpu/arguments.rs.
 struct JointSource {

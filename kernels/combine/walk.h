@@ -21,8 +21,10 @@ template <class Shape, class Inputs, class Sink> class Walk {
     typedef Real Values[width];
 
     // `waiting` has `depth * width` numbers of this thread's, which lie `threads` apart.
-    QUASIRAND_INLINE Walk(const Plan& plan, Inputs& inputs, Sink& sink, Real* waiting)
-        : plan(plan), inputs(inputs), sink(sink), node(plan.nodes), waiting(waiting) {}
+    QUASIRAND_INLINE Walk(const Plan& plan, Inputs& inputs, Sink& sink, const Real* rotation,
+                          Real* waiting)
+        : plan(plan), inputs(inputs), sink(sink), node(plan.nodes), rotation(rotation),
+          waiting(waiting) {}
 
     QUASIRAND_INLINE void run() {
         draw_leading();
@@ -54,9 +56,10 @@ template <class Shape, class Inputs, class Sink> class Walk {
     QUASIRAND_INLINE void bridge_leaf(u32 header, Values& right) {
 #pragma unroll 1
         for (u32 above = header / 2; above > 0; above--) {
-            const Node upper = *node++;
+            const Node upper = load_whole(node++);
             Values input[1];
-            if (rotated > 0 && (int)upper.rank < rotated) rotate((u32)upper.rank, input[0]);
+            if (!Shape::draws_above || (rotated > 0 && (int)upper.rank < rotated))
+                rotate((u32)upper.rank, input[0]);
             else inputs.draw(input);
 #pragma unroll
             for (int i = 0; i < width; i++) {
@@ -65,13 +68,21 @@ template <class Shape, class Inputs, class Sink> class Walk {
             }
             waiting += width * Shape::threads;
         }
-        Values drawn[leaf > 1 ? leaf - 1 : 1];
-        if constexpr (leaf > 1) inputs.draw(drawn);
+        constexpr int count = drawn_before(leaf - 1);
+        Values drawn[count > 0 ? count : 1];
+        if constexpr (count > 0) inputs.draw(drawn);
         between<leaf - 1, 0, true>(drawn, right, header % 2);
         node += leaf - 1;
         waiting -= width * Shape::threads;
 #pragma unroll
         for (int i = 0; i < width; i++) right[i] = waiting[i * Shape::threads];
+    }
+
+    // How many of a leaf's first nodes are not rotated.
+    QUASIRAND_INLINE static constexpr int drawn_before(int place) {
+        int count = 0;
+        for (int k = 0; k < place; k++) count += !(Shape::rotated_in_leaf >> k & 1);
+        return count;
     }
 
     // Makes the `count` values before `right`, from the leaf's `first` node on, and finishes them
@@ -83,13 +94,16 @@ template <class Shape, class Inputs, class Sink> class Walk {
             finish(right);
         } else {
             constexpr int before = (count - 1) / 2;
-            const Node own = node[first];
+            constexpr bool is_rotated = Shape::rotated_in_leaf >> first & 1;
+            constexpr int number = is_rotated ? 0 : drawn_before(first);
+            const Node own = load_whole(node + first);
+            Values value;
+            if constexpr (is_rotated) rotate((u32)own.rank, value);
 #pragma unroll
             for (int i = 0; i < width; i++)
-                drawn[first][i] = own(drawn[first][i], left[i], right[i]);
+                value[i] = own(is_rotated ? value[i] : drawn[number][i], left[i], right[i]);
             if (!(count == 1 && may_be_short && is_short))
-                between<before, first + 1, may_be_short && count % 2 == 1>(drawn, drawn[first],
-                                                                           is_short);
+                between<before, first + 1, may_be_short && count % 2 == 1>(drawn, value, is_short);
             between<count / 2, first + 1 + before, may_be_short && count % 2 == 0>(drawn, right,
                                                                                    is_short);
         }
@@ -124,11 +138,13 @@ template <class Shape, class Inputs, class Sink> class Walk {
 
     QUASIRAND_INLINE void rotate(u32 rank, Values& sums) const {
         typedef Vector<Real, 4> Weights;
+        const Weights* const row = (const Weights*)rotation + rank * (rotated / 4);
 #pragma unroll
         for (int i = 0; i < width; i++) sums[i] = 0;
 #pragma unroll
         for (int first = 0; first < rotated; first += 4) {
-            const Weights weights = *(const Weights*)(plan.rotation + rank * rotated + first);
+            const Weights weights =
+                Shape::stages_rotation ? row[first / 4] : load_whole(row + first / 4);
 #pragma unroll
             for (int k = 0; k < 4; k++)
 #pragma unroll
@@ -142,6 +158,7 @@ template <class Shape, class Inputs, class Sink> class Walk {
     Inputs& inputs;
     Sink& sink;
     const Node* node;
+    const Real* rotation;
     Real* waiting;
     Values left = {}, leading[kept] = {};
     u32 step = 0;

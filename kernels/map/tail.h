@@ -5,10 +5,25 @@
 
 QUASIRAND_DOUBLES tail_series[] = {QUASIRAND_TAIL_F64};
 
+// The rounded quotient of two numbers of usual size. NVIDIA's own division takes these steps too,
+// but also branches for extreme ones, which keeps a thread's values from overlapping.
+QUASIRAND_INLINE float quotient(float above, float below) {
+#if defined(__CUDA_ARCH__)
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(below));
+    inverse = fused(fused(-below, inverse, 1.0f), inverse, inverse);
+    const float first = above * inverse;
+    return fused(fused(-below, first, above), inverse, first);
+#else
+    return above / below;
+#endif
+}
+QUASIRAND_INLINE double quotient(double above, double below) { return above / below; }
+
 QUASIRAND_INLINE Real normal_tail(Real z) {
     constexpr Real limit = (Real)QUASIRAND_TAIL_LIMIT, pivot = QUASIRAND_TAIL_PIVOT;
     const Real size = z < 0 ? -z : z, a = size < limit ? size : limit;
-    const Real v = (pivot - a) / (pivot + a);
+    const Real v = quotient(pivot - a, pivot + a);
     const Real series =
         sizeof(Real) == 4 ? horner<9>(v, QUASIRAND_TAIL_F32) : (Real)horner((double)v, tail_series);
     const Real tail = series * exponential<true>(a * a * (Real)-0.5);

@@ -65,7 +65,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(threads, BLOCKS)
     const u32 block = (u32)job.first_block + blockIdx.x;
     if (job.points == 0) return write_rows(job.source, job.slot_dimensions, job.rows, block);
     const u32 replicate = block / job.blocks;
-    Tile tile(job, replicate);
+    Tile tile(job, replicate, Joints<JOINTS>::first_rotation(job));
     Run runs[groups];
     u64 first_non_finite = ~0ull;
     const u32 first_tile = block % job.blocks * job.tiles_per_block;

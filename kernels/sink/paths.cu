@@ -47,13 +47,25 @@ class Sink {
     }
 
     QUASIRAND_INLINE void operator()(u32, const Real (&values)[Shape::width]) {
+        // With no branch between them, the values' waits for a table overlap.
+        Real outputs[Shape::width];
 #pragma unroll
-        for (int i = 0; i < Shape::width; i++)
-            if (target.has(Inputs::first_point() + Inputs::point(i)) &&
-                (Shape::factors == 1 ||
-                 (u32)(Inputs::first_factor() + Inputs::factor(i)) < target.factors))
-                out[Inputs::factor(i) * factor_stride() + Inputs::point(i) * point_stride()] =
-                    target.output(i, values[i]);
+        for (int i = 0; i < Shape::width; i++) outputs[i] = target.output(i, values[i]);
+        const auto store = [&](bool is_whole) {
+#pragma unroll
+            for (int i = 0; i < Shape::width; i++)
+                if (is_whole ||
+                    (target.has(Inputs::first_point() + Inputs::point(i)) &&
+                     (Shape::factors == 1 ||
+                      (u32)(Inputs::first_factor() + Inputs::factor(i)) < target.factors)))
+                    out[Inputs::factor(i) * factor_stride() + Inputs::point(i) * point_stride()] =
+                        outputs[i];
+        };
+        // Two calls, so that a whole tile of many values gets its own code, with no checks.
+        if (Shape::width >= 16 && target.end_point - target.first_point == POINTS &&
+            target.factors >= Shape::factors)
+            store(true);
+        else store(false);
         out += IS_POINT_MAJOR ? 1 : target.job.points;
     }
 
@@ -150,5 +162,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     Inputs inputs(normals, plan, place.index);
     Sink sink(target);
     __shared__ Real waiting[Shape::depth ? Shape::depth * Shape::width * THREADS : 1];
-    Walk<Shape, Inputs, Sink>(plan, inputs, sink, waiting + threadIdx.x).run();
+    Walk<Shape, Inputs, Sink>(plan, inputs, sink, stage_rotation<Shape>(plan),
+                              waiting + threadIdx.x)
+        .run();
 }

@@ -13,12 +13,12 @@
 // The normals of a joint's slots, in their order.
 struct SlotNormals {
     const Tile& tile;
-    u32 slot;
+    Slot next;
 
     template <int count> QUASIRAND_INLINE void draw(Real (&normals)[count][1]) {
 #pragma unroll
-        for (int k = 0; k < count; k++) normals[k][0] = tile.normal(slot + k);
-        slot += count;
+        for (int k = 0; k < count; k++) normals[k][0] = tile.normal(next.after(k));
+        next = next.after(count);
     }
 };
 
@@ -64,7 +64,7 @@ template <class Shape, class Visit> struct StepSink {
 template <class Shape, class Visit>
 QUASIRAND_INLINE void walk_joint(const Tile& tile, Visit&& visit) {
     const JointSource& joint = tile.job.joints[Shape::number];
-    SlotNormals normals = {tile, Shape::first_slot};
+    SlotNormals normals = {tile, tile.slot(Shape::first_slot)};
     if constexpr (Shape::is_wide) {
         walk_wide<Shape>(joint, normals, tile.work, [&](u32 step, Row<Shape> row) {
             const StepOf<Shape::factors, threads> outputs = {{}, row.first};
@@ -74,13 +74,17 @@ QUASIRAND_INLINE void walk_joint(const Tile& tile, Visit&& visit) {
         const Plan plan = joint.plan;
         OwnInputs<Shape, SlotNormals> inputs = {normals, plan.mixing};
         StepSink<Shape, Visit> sink = {joint, visit};
-        Walk<Shape, decltype(inputs), decltype(sink)>(plan, inputs, sink, tile.work).run();
+        Walk<Shape, decltype(inputs), decltype(sink)>(
+            plan, inputs, sink, Shape::stages_rotation ? tile.rotation : plan.rotation, tile.work)
+            .run();
     }
 }
 
 // Calls `keep(dimension, value)` for each of a point's values from `first` on, which has these
 // joints.
 template <class... Shapes> struct Joints {
+    QUASIRAND_INLINE static const Real* first_rotation(const Job&) { return nullptr; }
+
     template <class Keep>
     QUASIRAND_INLINE static void for_each_value(const Tile& tile, Keep keep, int first = 0) {
         for (int j = first; j < DIMENSIONS; j++) keep(j, tile.single(j));
@@ -89,6 +93,10 @@ template <class... Shapes> struct Joints {
 
 template <class Shape, class... Later> struct Joints<Shape, Later...> {
     typedef Shape First;
+
+    QUASIRAND_INLINE static const Real* first_rotation(const Job& job) {
+        return stage_rotation<Shape>(job.joints->plan);
+    }
 
     template <class Keep>
     QUASIRAND_INLINE static void for_each_value(const Tile& tile, Keep keep, int first = 0) {

@@ -45,17 +45,36 @@ QUASIRAND_INLINE T* block_memory(const Job& job) {
     return offset < 0 ? shared : (T*)(job.scratch + (u64)blockIdx.x * SCRATCH_BYTES + offset);
 }
 
+// A thread's view of one slot. The next ones lie at constant distances, which cost no instruction.
+struct Slot {
+    const Word *upper, *lower;
+    const Owen<Word>* owen;
+    const SlotTurn* turn;
+
+    QUASIRAND_INLINE Slot after(int count) const {
+        return {upper + count, lower + (i64)count * threads, owen + count, turn + count};
+    }
+
+    QUASIRAND_INLINE Word word() const {
+        const Word plain = *upper ^ load(lower);
+        return OWEN ? load_whole(owen)(plain) : plain;
+    }
+};
+
 // All of a block's threads construct it, and move it.
 class Tile {
   public:
     const Job& job;
     // The thread's own numbers for walks, which lie `threads` apart.
     Real* const work;
+    // That of the first joint.
+    const Real* const rotation;
     double weight = 1;
 
-    QUASIRAND_INLINE Tile(const Job& job, u32 replicate)
+    QUASIRAND_INLINE Tile(const Job& job, u32 replicate, const Real* rotation)
         : job(job),
           work(block_memory<Real, WORK_CELLS * threads, WORK_OFFSET, 0>(job) + threadIdx.x),
+          rotation(rotation),
           rows(job.rows, job.source.replicates, job.first_replicate + replicate),
           uppers(block_memory<Word, slots, UPPERS_OFFSET, 1>(job)),
           lookup(stage<threads>(job.map.lookup)), nodes(stage_nodes<threads>(job.source.view)) {}
@@ -73,12 +92,18 @@ class Tile {
         __syncthreads();
         if constexpr (TILTED != 0)
             weight = job.tilt.weigh(
-                [&](u32 slot) { return normal_quantile<Real>(nodes, word(slot)); }, along);
+                [&](u32 number) { return normal_quantile<Real>(nodes, slot(number).word()); },
+                along);
     }
 
-    QUASIRAND_INLINE Real normal(u32 slot) const {
-        const Real z = normal_quantile<Real>(nodes, word(slot));
-        if constexpr (TILTED != 0) return SlotTurn(job.tilt.slot_turns[slot])(z, along);
+    QUASIRAND_INLINE Slot slot(int number) const {
+        return Slot{uppers, rows.lowers + threadIdx.x, rows.owens, job.tilt.slot_turns}.after(
+            number);
+    }
+
+    QUASIRAND_INLINE Real normal(const Slot& slot) const {
+        const Real z = normal_quantile<Real>(nodes, slot.word());
+        if constexpr (TILTED != 0) return load_whole(slot.turn)(z, along);
         else return z;
     }
 
@@ -87,16 +112,12 @@ class Tile {
         if constexpr (TILTED != 0)
             if (dimension < TILTED && dimension < (int)job.tilt.dimensions)
                 return of_normal<FAR_MAP, IS_FAR_MAP_A_LIST>(job.tilt.map, dimension,
-                                                             normal(dimension));
-        return (Real)MAP::map(arguments<IS_LIST>(job.map, dimension), lookup, word(dimension));
+                                                             normal(slot(dimension)));
+        return (Real)MAP::map(arguments<IS_LIST>(job.map, dimension), lookup,
+                              slot(dimension).word());
     }
 
   private:
-    QUASIRAND_INLINE Word word(u32 slot) const {
-        const Word word = uppers[slot] ^ load(rows.lowers + threadIdx.x + (u64)slot * threads);
-        return OWEN ? Owen<Word>(rows.owens[slot])(word) : word;
-    }
-
     const Rows rows;
     Word* const uppers;
     const Lookup lookup;

@@ -86,17 +86,22 @@ impl IntegrateKernel {
             {
                 1 << ((32 << 10) / point_bytes).min(128).ilog2()
             }
-            None | Some(1) => 256,
-            Some(_) => 128,
+            None | Some(1) if joints.iter().all(|joint| joint.plan.rotation.is_empty()) => 256,
+            _ => 128,
         };
         let has_singles = joint::singles(joints, dimensions).next().is_some();
         let mut order = Vec::from_iter(0..if has_singles { dimensions } else { tunable } as u32);
         let walked = |joint: &Joint| {
             let (plan, first_slot) = (&joint.plan, order.len());
             let is_wide = !Shape::fits_a_thread(plan, format);
-            let most_leaf =
-                if is_wide { 1 } else { Shape::most_leaf(plan.factors * format.dtype.size() / 4) };
-            let shape = Shape { threads, ..Shape::new(joint, most_leaf) };
+            let most_leaf = match plan.factors {
+                _ if is_wide => 1,
+                1 if is_streamed => 16,
+                factors => Shape::most_leaf(factors * format.dtype.size() / 4),
+            };
+            let mut shape = Shape { threads, ..Shape::new(joint, most_leaf) };
+            shape.stages_rotation =
+                is_streamed && !is_wide && shape.rotated > 0 && !hardware.is_short_of_shared_memory;
             order.extend(shape.draws(plan, 0).into_iter().map(|own| own + joint.first as u32));
             Walked { shape, is_wide, first_dimension: joint.first, steps: plan.steps(), first_slot }
         };
@@ -148,11 +153,26 @@ impl IntegrateKernel {
         self.joints.iter().map(cells).max().unwrap_or(0)
     }
 
+    /// The blocks that a multiprocessor must have registers for. Left alone, the compiler takes so many
+    /// that too few threads hide the waits for tables.
+    fn blocks(&self) -> usize {
+        let words = self.format.dtype.size() / 4;
+        let held = |Walked { shape, is_wide, .. }: &Walked| {
+            if *is_wide { 8 } else { shape.factors * (shape.rotated + 4) + shape.leaf }
+        };
+        let registers = 44
+            + words * (16 + self.joints.iter().map(held).max().unwrap_or(0) * 7 / 8)
+            + 3 * (self.outputs() - 1);
+        (65536 / (self.threads * registers)).max(1)
+    }
+
     /// Of the words' upper parts, the stored points and the walks' numbers, which is their order of need.
     fn places(&self) -> Places {
         let row = self.threads * self.format.dtype.size();
         let sums = 8 * self.threads * self.outputs().next_power_of_two().clamp(4, 8);
-        let tables = self.staging.bytes + usize::from(self.stages_nodes()) * STAGED_NODE_BYTES;
+        let tables = self.staging.bytes
+            + usize::from(self.stages_nodes()) * STAGED_NODE_BYTES
+            + self.joints.first().map_or(0, |joint| joint.shape.staged_bytes(self.format));
         let mut room = self.hardware.shared_bytes(self.threads).saturating_sub(sums + tables);
         let uppers = self.slots * self.format.word_bits() as usize / 8;
         let mut scratch_bytes = 0;
@@ -200,7 +220,7 @@ impl IntegrateKernel {
             ("STEPS", &alone.map_or(dimensions, |joint| joint.steps)),
             ("SLOTS", &self.slots),
             ("LOG_THREADS", &self.threads.ilog2()),
-            ("BLOCKS", &1),
+            ("BLOCKS", &self.blocks()),
             ("OUTPUTS", &self.outputs()),
             ("WORK_CELLS", &self.work_cells()),
             ("UPPERS_OFFSET", &uppers),

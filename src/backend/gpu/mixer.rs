@@ -13,6 +13,8 @@ pub struct Mixer {
     /// The sources whose normals a block makes together, a multiple of 8.
     pub chunk: usize,
     pub unrolled: usize,
+    /// The most normals that a thread makes for one seek.
+    pub most_run: usize,
 }
 
 /// A warp's threads along X and along Y.
@@ -31,11 +33,9 @@ impl Mixer {
     ) -> Self {
         let uses_tensor_cores = hardware.has_exact_tensor_cores && size == 8 && width >= 32;
         let (along, across) = if x_is_factors { (0, 1) } else { (1, 0) };
-        // Beside a few factors, the normals take most of the time, and more threads hide their waits.
-        let width =
-            if size == 8 && (factors <= 64 || !uses_tensor_cores) { width.min(32) } else { width };
+        let width = width.min(256 / size);
         let (mut tile, mut warps) = ([0; 2], [0; 2]);
-        let square = 1 << (width.ilog2() / 2);
+        let square = 1 << ((width.ilog2() + u32::from(factors > 64)) / 2);
         let needed = factors.div_ceil(WARP[along] * MOST_WARPS).next_power_of_two();
         tile[along] = needed
             .max(square)
@@ -50,15 +50,19 @@ impl Mixer {
         let all = factors.div_ceil(WARP[along] * tile[along]);
         let most = if x_is_factors { MOST_WARPS / 2 } else { MOST_WARPS };
         warps[along] = all.div_ceil(all.div_ceil(most));
-        warps[across] = 1 << (MOST_WARPS / warps[along]).min(4).ilog2();
-        let chunk = sources.next_multiple_of(8).min(64);
+        // Beside a few factors the normals take much of the time, and small blocks overlap the two better.
+        let is_large = factors > 128;
+        warps[across] =
+            1 << (if is_large { MOST_WARPS } else { MOST_WARPS / 2 } / warps[along]).max(1).ilog2();
+        let chunk = sources.next_multiple_of(8).min(if is_large { 128 } else { 64 });
         Self {
             x_is_factors,
             tile,
             warps,
             uses_tensor_cores,
             chunk,
-            unrolled: if uses_tensor_cores { 1 } else { 4 },
+            most_run: if is_large && size == 4 { 32 } else { 16 },
+            unrolled: if uses_tensor_cores { if is_large { 4 } else { 1 } } else { 32 / size },
         }
     }
 
@@ -83,16 +87,9 @@ impl Mixer {
         32 * self.warps[0] * self.warps[1]
     }
 
+    /// For each node whose inputs it makes at once.
     pub fn shared_bytes(&self, size: usize) -> usize {
         self.chunk * (self.points() * size + 16)
-    }
-
-    /// The normals that a thread makes for one seek: as many as leave work for most threads.
-    fn run(&self) -> usize {
-        (self.chunk * self.points() / self.threads())
-            .next_power_of_two()
-            .clamp(4, 16)
-            .min(self.points())
     }
 
     pub fn defines(&self) -> Vec<(&'static str, usize)> {
@@ -103,7 +100,7 @@ impl Mixer {
             ("WARPS_X", self.warps[0]),
             ("USES_TENSOR_CORES", self.uses_tensor_cores.into()),
             ("CHUNK", self.chunk),
-            ("RUN", self.run()),
+            ("MOST_RUN", self.most_run),
             ("PRODUCTS_UNROLLED", self.unrolled),
         ]
     }

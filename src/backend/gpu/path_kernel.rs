@@ -57,7 +57,8 @@ impl PathKernel {
         if plan.mixing.is_some() && !Shape::fits_a_thread(plan, format) {
             let is_one_step = plan.steps() == 1 && rotated == 0;
             let width = if is_one_step {
-                64
+                // A copula's map needs more registers than the product does.
+                if joint.then.is_some() && plan.factors <= 32 { 16 / words } else { 64 }
             } else {
                 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2()
             };
@@ -70,7 +71,12 @@ impl PathKernel {
                 x_is_factors,
                 hardware,
             ));
-            shape = Shape { sources: plan.sources().next_multiple_of(8), ..Shape::new(joint, 1) };
+            // A small tile shares its weights and its seeks among several nodes.
+            let most_leaf = if width * words <= 8 { 4 } else { 1 };
+            shape = Shape {
+                sources: plan.sources().next_multiple_of(8),
+                ..Shape::new(joint, most_leaf)
+            };
             segment = if x_is_factors { 0 } else { segment };
         } else {
             // Short paths fill a cache line only together with their neighbours.
@@ -79,17 +85,28 @@ impl PathKernel {
                 if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
             let width = match (is_point_major, rotated > 0) {
                 (false, false) => 4,
-                (true, true) => 1,
+                (false, true) => 2,
                 _ => 2 / words,
             };
             let lanes = 1 << (width / factors).max(1).ilog2();
-            shape = Shape::new(joint, Shape::most_leaf(lanes * factors * words));
+            let most_leaf = match (rotated > 0, lanes * factors) {
+                (true, 1) => 16,
+                (true, 2) => 8,
+                (_, width) => Shape::most_leaf(width * words),
+            };
+            shape = Shape::new(joint, most_leaf);
+            if rotated > 0 && !is_f32 {
+                segment = segment.min(16);
+            }
+            shape.stages_rotation = rotated > 0;
             (shape.factors, shape.threads) = (factors, if is_f32 || lanes < 4 { 128 } else { 64 });
             shape.sources = shape.sources.min(factors);
             inputs =
                 Inputs::Own { lanes, chunk: if plan.steps() * factors > 16 { 32 } else { 16 } };
         }
-        let stages_nodes = is_f32 && !is_point_major;
+        // It pays where a block makes many normals, and has the room.
+        let stages_nodes =
+            is_f32 && if plan.steps() == 1 { plan.factors > 64 } else { !is_point_major };
         let mut kernel =
             Self { format, owen, is_point_major, shape, inputs, stages_nodes, segment, blocks: 1 };
         kernel.fit(hardware);
@@ -124,9 +141,17 @@ impl PathKernel {
             }
         }
         let Shape { threads, width, leaf, rotated, depth, .. } = self.shape;
-        let held = rotated + leaf + if depth > 0 { 2 } else { usize::from(leaf > 1) };
-        let registers = 56 + held * width * self.format.dtype.size() / 4;
-        self.blocks = (65536 / (threads * registers.max(96))).max(1);
+        let held = if rotated > 0 {
+            rotated
+        } else {
+            leaf + if depth > 0 { 2 } else { usize::from(leaf > 1) }
+        };
+        let registers = if rotated > 0 && self.format.dtype == Dtype::F32 { 36 } else { 56 }
+            + held * width * self.format.dtype.size() / 4;
+        self.blocks = (65536
+            / (threads
+                * registers.max(if rotated > 0 && self.points() >= threads { 128 } else { 96 })))
+        .max(1);
     }
 
     fn least_segment(&self) -> usize {
@@ -142,11 +167,12 @@ impl PathKernel {
                     * ((20 + self.points() / 16) * self.format.word_bits() as usize / 8)
                         .next_multiple_of(16)
             }
-            Inputs::Mixed(mixer) => mixer.shared_bytes(size),
+            Inputs::Mixed(mixer) => self.shape.most_drawn() * mixer.shared_bytes(size),
         };
         let gathered =
             if self.segment == 0 { 0 } else { self.points() * ((factors * self.segment) | 1) };
         normals
+            + self.shape.staged_bytes(self.format)
             + (depth * width * threads + gathered) * size
             + usize::from(self.stages_nodes) * STAGED_NODE_BYTES
     }
@@ -155,13 +181,17 @@ impl PathKernel {
     fn shrink(&mut self, hardware: Hardware) -> bool {
         let least_segment = self.least_segment();
         let Self { shape, inputs, stages_nodes, segment, .. } = self;
-        let least_chunk = shape.leaf.max(shape.leading_batch) * shape.sources;
+        let least_chunk = shape.most_drawn() * shape.sources;
         // Where a wavefront's share is what counts, fewer threads gain nothing.
         let may_have_fewer_threads = !hardware.is_short_of_shared_memory || shape.threads > 128;
         match inputs {
+            _ if shape.stages_rotation => shape.stages_rotation = false,
+            Inputs::Mixed(mixer) if mixer.chunk > 64 => mixer.chunk = 64,
             _ if *stages_nodes => *stages_nodes = false,
             Inputs::Own { lanes, .. } if *lanes > 1 => *lanes /= 2,
-            Inputs::Mixed(mixer) if mixer.chunk > 32 => mixer.chunk = 32,
+            Inputs::Mixed(mixer) if mixer.chunk > 32 => {
+                mixer.chunk = mixer.chunk.next_power_of_two() / 2
+            }
             Inputs::Mixed(mixer) if mixer.warps[mixer.across()] > 1 && may_have_fewer_threads => {
                 mixer.warps[mixer.across()] /= 2
             }

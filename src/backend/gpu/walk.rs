@@ -36,6 +36,11 @@ pub struct Shape {
     /// The plan's rotated ranks, padded to whole vectors, and how many are drawn together.
     pub rotated: usize,
     pub leading_batch: usize,
+    /// A bit for each of a leaf's nodes that is rotated, and whether any node above the leaves is not.
+    pub rotated_in_leaf: usize,
+    pub draws_above: bool,
+    /// Whether a block copies the rotation to shared memory.
+    pub stages_rotation: bool,
     pub is_one_step: bool,
     pub is_mixed: bool,
     /// Whether a bridge's first time is 0, which needs no node.
@@ -43,6 +48,14 @@ pub struct Shape {
     pub increments: bool,
     pub has_means: bool,
     pub then: Option<MapCode>,
+}
+
+/// A node as the walk meets it.
+struct Met<'a> {
+    /// `None` only pads.
+    node: Option<&'a Node>,
+    /// Its place in its leaf, unless it lies above those.
+    place: Option<usize>,
 }
 
 impl Shape {
@@ -53,14 +66,10 @@ impl Shape {
         let is_bridge =
             !plan.rotation.is_empty() || plan.nodes[usize::from(has_zero)].finishes == 0;
         let starts_at_zero = is_bridge && has_zero;
-        // A gap at a level has at most this many nodes in it. A rotated rank must not be in a leaf.
+        // A gap at a level has at most this many nodes in it.
         let inside = |level: usize| (plan.steps() - 1 - usize::from(starts_at_zero)) >> level;
-        let is_leaf = |&level: &usize| {
-            inside(level) == 0 || inside(level) < most_leaf && 1 << level >= plan.rotation.len()
-        };
-        let level = (0..).find(is_leaf).unwrap_or_default();
         let rotated = Self::rotated(plan);
-        Self {
+        let with_leaves_at = |level| Self {
             threads: 0,
             factors: plan.factors,
             sources: plan.sources(),
@@ -73,13 +82,50 @@ impl Shape {
             depth: if is_bridge { level + 1 } else { 0 },
             rotated,
             leading_batch: 1 << most_leaf.ilog2().min(rotated.max(1).trailing_zeros()),
+            rotated_in_leaf: 0,
+            draws_above: true,
+            stages_rotation: false,
             is_one_step: plan.steps() == 1,
             is_mixed: plan.mixing.is_some(),
             starts_at_zero,
             increments: plan.output == Output::Increments,
             has_means: matches!(plan.output, Output::Shifted(_)),
             then: joint.then.as_deref().map(MapCode::of),
+        };
+        let mut levels = (0..).filter(|&level| inside(level) < most_leaf);
+        levels
+            .find_map(|level| with_leaves_at(level).placing_rotated(plan))
+            .expect("leaves of one step have no nodes")
+    }
+
+    /// `None` unless every leaf has its rotated nodes in the same places.
+    fn placing_rotated(mut self, plan: &Plan) -> Option<Self> {
+        if self.rotated == 0 {
+            return Some(self);
         }
+        let mut drawn = 0;
+        self.draws_above = false;
+        for Met { node, place } in self.nodes(plan).0 {
+            match (node.map(|node| node.rank < self.rotated), place) {
+                (Some(true), Some(place)) => self.rotated_in_leaf |= 1 << place,
+                (Some(false), Some(place)) => drawn |= 1 << place,
+                (Some(false), None) => self.draws_above = true,
+                _ => {}
+            }
+        }
+        (self.rotated_in_leaf & drawn == 0).then_some(self)
+    }
+
+    /// The bytes of the rotation in shared memory.
+    pub fn staged_bytes(&self, format: Format) -> usize {
+        usize::from(self.stages_rotation) * self.rotated.pow(2) * format.dtype.size()
+    }
+
+    /// The most nodes whose inputs it draws at once.
+    pub fn most_drawn(&self) -> usize {
+        let in_leaf =
+            self.leaf - usize::from(self.depth > 0) - self.rotated_in_leaf.count_ones() as usize;
+        in_leaf.max(self.leading_batch)
     }
 
     pub fn rotated(plan: &Plan) -> usize {
@@ -94,7 +140,7 @@ impl Shape {
 
     /// A leaf long enough to hide the wait for its tables, whose values still fit in registers.
     pub fn most_leaf(width: usize) -> usize {
-        1 << (16 / width).clamp(2, 8).ilog2()
+        1 << (16 / width).clamp(4, 8).ilog2()
     }
 
     /// Its C++ struct, with `more` numbers.
@@ -108,6 +154,10 @@ impl Shape {
             ("depth", self.depth),
             ("rotated", self.rotated),
             ("leading_batch", self.leading_batch),
+            ("rotated_in_leaf", self.rotated_in_leaf),
+            ("draws_above", self.draws_above.into()),
+            ("stages_rotation", self.stages_rotation.into()),
+            ("most_drawn", self.most_drawn()),
             ("is_one_step", self.is_one_step.into()),
             ("is_mixed", self.is_mixed.into()),
             ("starts_at_zero", self.starts_at_zero.into()),
@@ -124,28 +174,31 @@ impl Shape {
         text + &format!("    typedef {then} Then;\n}};\n")
     }
 
-    /// The nodes as the walk meets them, with the leaves' headers. Those that only pad are `None`.
-    fn nodes<'a>(&self, plan: &'a Plan) -> (Vec<Option<&'a Node>>, Vec<u32>) {
+    /// The nodes as the walk meets them, with the leaves' headers.
+    fn nodes<'a>(&self, plan: &'a Plan) -> (Vec<Met<'a>>, Vec<u32>) {
         let mut rest = plan.nodes[self.starts_at_zero.into()..].iter();
         if self.depth == 0 {
             let count = plan.steps().div_ceil(self.leaf);
-            return ((0..count * self.leaf).map(|_| rest.next()).collect(), vec![0; count]);
+            let met = |k| Met { node: rest.next(), place: Some(k % self.leaf) };
+            return ((0..count * self.leaf).map(met).collect(), vec![0; count]);
         }
-        let (mut nodes, mut leaves, mut above) = (vec![rest.next()], Vec::new(), 1);
+        let (mut nodes, mut leaves, mut above) =
+            (vec![Met { node: rest.next(), place: None }], Vec::new(), 1);
         // Each gap's count of nodes, and its level.
         let mut gaps = vec![(rest.len(), 1)];
         while let Some((count, level)) = gaps.pop() {
             if count > 0 && level < self.depth {
-                nodes.push(rest.next());
+                nodes.push(Met { node: rest.next(), place: None });
                 above += 1;
                 gaps.extend([(count / 2, level + 1), ((count - 1) / 2, level + 1)]);
                 continue;
             }
             let is_short = count + 1 < self.leaf;
             let missing = is_short.then(|| missing_node(self.leaf - 1));
-            nodes.extend(
-                (0..self.leaf - 1).map(|k| if Some(k) == missing { None } else { rest.next() }),
-            );
+            nodes.extend((0..self.leaf - 1).map(|k| Met {
+                node: if Some(k) == missing { None } else { rest.next() },
+                place: Some(k),
+            }));
             leaves.push(2 * std::mem::take(&mut above) + u32::from(is_short));
         }
         (nodes, leaves)
@@ -154,9 +207,12 @@ impl Shape {
     /// The plan's dimensions as the walk draws them, for its sources from `first` on. Padding draws dimension 0.
     pub fn draws(&self, plan: &Plan, first: usize) -> Vec<u32> {
         let leading = (0..self.rotated).map(|rank| (rank < plan.steps()).then_some(rank));
-        let ranks = self.nodes(plan).0.into_iter().map(|node| node.map(|node| node.rank));
-        let ranks =
-            leading.chain(ranks.filter(|rank| rank.is_none_or(|rank| rank >= self.rotated)));
+        let is_drawn = |met: &Met| match met.place {
+            Some(place) => self.rotated_in_leaf >> place & 1 == 0,
+            None => met.node.is_some_and(|node| node.rank >= self.rotated),
+        };
+        let met = self.nodes(plan).0.into_iter().filter(is_drawn);
+        let ranks = leading.chain(met.map(|met| met.node.map(|node| node.rank)));
         let of_rank = |rank: Option<usize>| {
             let all = rank.map_or(&[][..], |rank| {
                 &plan.dimensions[rank * plan.sources()..][..plan.sources()]
@@ -187,7 +243,7 @@ impl Shape {
         draws: usize,
     ) -> PlanArrays {
         let (nodes, leaves) = self.nodes(plan);
-        let words = nodes.into_iter().flat_map(|node| {
+        let words = nodes.into_iter().flat_map(|Met { node, .. }| {
             let weights = node.map_or([0.0; 4], |node| {
                 [node.left_weight, node.right_weight, node.deviation, 0.0]
             });
