@@ -42,15 +42,27 @@ template <class Shape, class Inputs, class Sink> class Walk {
     QUASIRAND_INLINE void add_steps() {
         Values drawn[leaf];
         inputs.draw(drawn);
+        // A branch at every step would keep the draws' waits from overlapping.
+        if (leaf == 1 || step + leaf <= plan.steps) {
 #pragma unroll
-        for (int k = 0; k < leaf; k++) {
-            if (k > 0 && step == plan.steps) break;
-            const Real deviation = load(&node[k].deviation);
-#pragma unroll
-            for (int i = 0; i < width; i++) drawn[k][i] = fused(drawn[k][i], deviation, left[i]);
-            finish(drawn[k]);
+            for (int k = 0; k < leaf; k++) add_step(node + k, drawn[k]);
+            node += leaf;
+            return;
         }
-        node += leaf;
+#pragma unroll 1
+        while (step < plan.steps) {
+            add_step(node++, drawn[0]);
+#pragma unroll
+            for (int k = 0; k < (leaf - 1) * width; k++)
+                drawn[k / width][k % width] = drawn[k / width + 1][k % width];
+        }
+    }
+
+    QUASIRAND_INLINE void add_step(const Node* own, Values& input) {
+        const Real deviation = load(&own->deviation);
+#pragma unroll
+        for (int i = 0; i < width; i++) input[i] = fused(input[i], deviation, left[i]);
+        finish(input);
     }
 
     QUASIRAND_INLINE void bridge_leaf(u32 header, Values& right) {

@@ -31,9 +31,9 @@ template <bool has_links> struct Pieces {
     static QUASIRAND_INLINE Real of_normal(const Parameters& parameters, const Lookup& pieces,
                                            Real z) {
         constexpr Real centre = (Real)(WORD_BYTES == 8 ? 0x1p64 : 0x1p32);
-        const Real tail = normal_tail(z), least = parameters.real(LEAST_TAIL);
-        return clamp(value(pieces, (tail > least ? tail : least) * (2 * centre), z > 0),
-                     parameters.real(LEAST), parameters.real(GREATEST));
+        const Real tail = greater(normal_tail(z), parameters.real(LEAST_TAIL));
+        return clamp(value(pieces, tail * (2 * centre), z > 0), parameters.real(LEAST),
+                     parameters.real(GREATEST));
     }
 
     // A cubic, of which an octave has 16.

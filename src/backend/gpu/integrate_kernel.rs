@@ -161,7 +161,7 @@ impl IntegrateKernel {
             if *is_wide { 8 } else { shape.factors * (shape.rotated + 4) + shape.leaf }
         };
         let registers = 44
-            + words * (16 + self.joints.iter().map(held).max().unwrap_or(0) * 7 / 8)
+            + words * (16 + self.joints.iter().map(held).max().unwrap_or(0))
             + 3 * (self.outputs() - 1);
         (65536 / (self.threads * registers)).max(1)
     }

@@ -52,8 +52,14 @@ impl Mixer {
         warps[along] = all.div_ceil(all.div_ceil(most));
         // Beside a few factors the normals take much of the time, and small blocks overlap the two better.
         let is_large = factors > 128;
-        warps[across] =
-            1 << (if is_large { MOST_WARPS } else { MOST_WARPS / 2 } / warps[along]).max(1).ilog2();
+        let all_warps = if is_large {
+            MOST_WARPS
+        } else if factors > 16 {
+            4
+        } else {
+            2
+        };
+        warps[across] = 1 << (all_warps / warps[along]).max(1).ilog2();
         let chunk = sources.next_multiple_of(8).min(if is_large { 128 } else { 64 });
         Self {
             x_is_factors,
@@ -62,7 +68,11 @@ impl Mixer {
             uses_tensor_cores,
             chunk,
             most_run: if is_large && size == 4 { 32 } else { 16 },
-            unrolled: if uses_tensor_cores { if is_large { 4 } else { 1 } } else { 32 / size },
+            unrolled: if uses_tensor_cores {
+                if is_large { 4 } else { 1 }
+            } else {
+                if factors > 16 { 32 / size } else { 16 }
+            },
         }
     }
 

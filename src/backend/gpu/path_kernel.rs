@@ -58,7 +58,7 @@ impl PathKernel {
             let is_one_step = plan.steps() == 1 && rotated == 0;
             let width = if is_one_step {
                 // A copula's map needs more registers than the product does.
-                if joint.then.is_some() && plan.factors <= 32 { 16 / words } else { 64 }
+                if joint.then.is_some() && plan.factors <= 32 { 16 } else { 64 }
             } else {
                 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2()
             };
@@ -148,10 +148,17 @@ impl PathKernel {
         };
         let registers = if rotated > 0 && self.format.dtype == Dtype::F32 { 36 } else { 56 }
             + held * width * self.format.dtype.size() / 4;
-        self.blocks = (65536
-            / (threads
-                * registers.max(if rotated > 0 && self.points() >= threads { 128 } else { 96 })))
-        .max(1);
+        let registers = match self.inputs {
+            // A copula's threads wait for its tables, so there must be many.
+            Inputs::Mixed(_)
+                if self.shape.then.is_some() && width * self.format.dtype.size() <= 64 =>
+            {
+                64
+            }
+            _ if rotated > 0 && self.points() >= threads => registers.max(128),
+            _ => registers.max(96),
+        };
+        self.blocks = (65536 / (threads * registers)).max(1);
     }
 
     fn least_segment(&self) -> usize {
