@@ -27,7 +27,7 @@ def run(name: str, n: int, seeds: range, **options: Any) -> list[quasirand.Estim
 def judge(name: str, n: int, seeds: range) -> str:
     value = ALL[name].value
     tuned = run(name, n, seeds)
-    plain, doubled = (run(name, points, seeds, tune=False) for points in (n, 2 * n))
+    plain, doubled = run(name, n, seeds, tune=False), run(name, 2 * n, seeds[::4], tune=False)
 
     def covers(results: list[quasirand.Estimate]) -> float:
         return float(np.mean([x.interval[0] <= value <= x.interval[1] for x in results]))

@@ -171,7 +171,7 @@ fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).map(|(a, b)| a * b).collect()
 }
 
-fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
+pub fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
     sum_of(values, values, |x, _| x)
 }
 

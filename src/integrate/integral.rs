@@ -32,6 +32,8 @@ use crate::{
 
 /// A pilot's replicates follow those of the run.
 pub const PILOT_REPLICATES: usize = 16;
+/// A pilot could not learn more dimensions from so few points.
+const MOST_TUNABLE: usize = 1024;
 /// A batch's values are all in memory at once.
 const MAX_OUTPUTS: usize = 1024;
 
@@ -49,6 +51,8 @@ pub struct Integral {
     far_maps: Memo,
     /// Neighbouring batches have the same replicate.
     last: ArcSwapOption<Sobol>,
+    /// A pilot goes through its own several times.
+    pilots: [ArcSwapOption<Sobol>; PILOT_REPLICATES],
 }
 
 impl Integral {
@@ -69,6 +73,7 @@ impl Integral {
             epsilon: T::EPSILON,
             far_maps: Memo::default(),
             last: ArcSwapOption::empty(),
+            pilots: Default::default(),
         }))
     }
 
@@ -98,9 +103,9 @@ impl Integral {
         unsafe { device.0.clone().load(&self.first.table)?.fuse(integrand, fusion) }
     }
 
-    /// The first dimensions, which a pilot may tilt. It could not learn more from so few points.
+    /// The first dimensions, which a pilot may tilt.
     pub(super) fn tunable(&self, is_source: bool) -> usize {
-        self.first.dimensions().min(if is_source { 64 } else { 1024 })
+        self.first.dimensions().min(if is_source { 64 } else { MOST_TUNABLE })
     }
 
     fn far_map(&self, dimensions: usize) -> Result<SharedMap> {
@@ -110,10 +115,17 @@ impl Integral {
     }
 
     fn replicate(&self, number: usize) -> Arc<Sobol> {
-        let last = self.last.load_full().filter(|last| last.replicate() == number as u64);
+        let is_kept = |_: &usize| {
+            self.first.dimensions() <= MOST_TUNABLE && self.settings.method == Method::Mean
+        };
+        let place = number
+            .checked_sub(self.settings.replicates)
+            .filter(is_kept)
+            .map_or(&self.last, |k| &self.pilots[k]);
+        let last = place.load_full().filter(|last| last.replicate() == number as u64);
         last.unwrap_or_else(|| {
             let sobol = Arc::new(self.first.with_replicate(number as u64));
-            self.last.store(Some(sobol.clone()));
+            place.store(Some(sobol.clone()));
             sobol
         })
     }

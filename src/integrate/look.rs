@@ -1,6 +1,6 @@
 //! The integrand's values at a few thousand points, and what they say of each output.
 
-use super::integral::Integral;
+use super::{axis::sum, integral::Integral};
 use crate::{combine::tilt::Tilt, simd::level::Level, sink::batch::Batch};
 
 /// An output is rare if fewer points than this carry its integral.
@@ -68,13 +68,16 @@ impl Look {
     }
 
     /// The mean of the replicates' weighted means of `of(deviation)`, and their standard deviation.
-    pub fn mean_and_spread(&self, output: usize, centre: f64, of: fn(f64) -> f64) -> (f64, f64) {
+    pub fn mean_and_spread(
+        &self,
+        output: usize,
+        centre: f64,
+        of: impl Fn(f64) -> f64,
+    ) -> (f64, f64) {
         let weighted =
             Vec::from_iter(self.deviations(output, centre).map(|(w, deviation)| w * of(deviation)));
         let points = self.batch.length();
-        let mut means = Vec::from_iter(
-            weighted.chunks(points).map(|own| own.iter().sum::<f64>() / points as f64),
-        );
+        let mut means = Vec::from_iter(weighted.chunks(points).map(|own| sum(own) / points as f64));
         let mean = means.iter().sum::<f64>() / means.len() as f64;
         means.iter_mut().for_each(|own| *own -= mean);
         (mean, length(&means) / (means.len() as f64 - 1.0).sqrt())

@@ -99,11 +99,11 @@ impl<E: From<Error>> Pilot<'_, E> {
         let looks = self.try_proposals()?;
         let rare_spreads =
             Vec::from_iter(self.outputs.iter().map(|&Output { index, centre, .. }| {
-                looks.iter().map(|look| look.plain_spread(index, centre)).fold(0.0, f64::max)
+                looks.iter().map(|(_, look)| look.plain_spread(index, centre)).fold(0.0, f64::max)
             }));
         let scored = looks
             .iter()
-            .filter_map(|look| Some((look.tilt()?, self.share(look, self.plain, &rare_spreads)?)));
+            .filter_map(|(tilt, look)| Some((tilt, self.share(look, self.plain, &rare_spreads)?)));
         let Some((tilt, share)) =
             scored.min_by(|a, b| (a.1 * self.handicap(a.0)).total_cmp(&(b.1 * self.handicap(b.0))))
         else {
@@ -113,7 +113,8 @@ impl<E: From<Error>> Pilot<'_, E> {
         let longer =
             [LOOK_SPACING, LOOK_SPACING / 2].into_iter().find(|&points| self.has_room(2 * points));
         // In a short run a lead has little time to fade, and the cost of a second race counts.
-        let is_worth_it = self.has_room(2 * LOOK_SPACING) || judged > 0.8 * WINNING;
+        let may_be_long = self.probe.integral.settings.tolerance.is_some();
+        let is_worth_it = self.has_room(2 * LOOK_SPACING) || may_be_long && judged > 0.8 * WINNING;
         if let Some(points) =
             longer.filter(|_| !self.has_rare() && DOUBTFUL.contains(&judged) && is_worth_it)
         {
@@ -129,11 +130,12 @@ impl<E: From<Error>> Pilot<'_, E> {
         Ok((judged < WINNING).then_some((tilt, share)))
     }
 
-    fn try_proposals(&mut self) -> Result<Vec<Look>, E> {
+    /// Each proposal, with the look that speaks for it.
+    fn try_proposals(&mut self) -> Result<Vec<(Tilt, Look)>, E> {
         let far = self.far.filter(|_| self.has_rare());
         let guide = self.guide(far.unwrap_or(self.plain));
         let dimensions = self.probe.tunable();
-        let (mut looks, mut line) = (Vec::<Look>::new(), guide.line(None));
+        let (mut looks, mut line) = (Vec::new(), guide.line(None));
         let is_one_dimension = dimensions == 1;
         // In many dimensions a stretch of each is a line's poor relation, unless that misses a peak.
         let needs_each = dimensions <= FEW_DIMENSIONS || self.has_rare() || line.is_none();
@@ -141,7 +143,7 @@ impl<E: From<Error>> Pilot<'_, E> {
             && !is_one_dimension
             && let Some(tilt) = guide.each()
         {
-            looks.extend(self.look(Some(tilt), self.points)?);
+            looks.extend(self.look(Some(tilt.clone()), self.points)?.map(|look| (tilt, look)));
         }
         // Only a far look can show a second peak.
         let far_guide = far.map(|_| guide);
@@ -151,6 +153,10 @@ impl<E: From<Error>> Pilot<'_, E> {
         } else {
             2 + usize::from(far.is_some() && dimensions > FEW_DIMENSIONS)
         };
+        // In a short run, every look's cost counts.
+        let is_short =
+            !self.has_room(2 * LOOK_SPACING) && self.probe.integral.settings.tolerance.is_none();
+        let promising = if is_short { WINNING } else { DOUBTFUL.end };
         for tries_left in (0..tries).rev() {
             let Some(now) = line.take().filter(|line| {
                 !far_guide.as_ref().is_some_and(|guide| guide.has_peak_beside(line))
@@ -159,11 +165,13 @@ impl<E: From<Error>> Pilot<'_, E> {
             };
             let Some(look) = self.look(Some(now.tilt()), self.points)? else { break };
             let is_promising = self.has_rare()
-                || self.share(&look, self.plain, &[]).is_some_and(|share| share < DOUBTFUL.end);
+                || self.share(&look, self.plain, &[]).is_some_and(|share| share < promising);
             if tries_left > 0 && is_promising {
                 line = self.guide(&look).line(Some(&now));
             }
-            looks.push(look);
+            // A short race could not tell it from a line so near, but a long run gains from the better fit.
+            let refined = line.take_if(|better| !self.has_rare() && better.is_near(&now));
+            looks.push((refined.unwrap_or(now).tilt(), look));
         }
         Ok(looks)
     }

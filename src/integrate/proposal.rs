@@ -34,6 +34,13 @@ impl Line {
     pub fn tilt(&self) -> Tilt {
         Tilt::along(&self.axis, self.shift, self.stretch)
     }
+
+    pub fn is_near(&self, other: &Self) -> bool {
+        let shared = self.axis.len().min(other.axis.len());
+        dot(&self.axis[..shared], &other.axis[..shared]) > 0.995
+            && (self.shift - other.shift).abs() < 0.2
+            && (self.stretch - other.stretch).abs() < 0.1
+    }
 }
 
 impl<'a> Guide<'a> {

@@ -48,6 +48,8 @@ pub struct Rounds {
     /// Whether a tilted point had a value that is not finite, so that the run must start again.
     is_spoilt: bool,
     done: u64,
+    /// The points at the last test of the tolerance, and how many times too wide the interval was.
+    last_test: Option<(u64, f64)>,
     /// By replicate and then by output.
     totals: Vec<Sum>,
 }
@@ -82,6 +84,7 @@ impl Rounds {
             floors: Vec::new(),
             is_spoilt: false,
             done: 0,
+            last_test: None,
             totals: Vec::new(),
         })
     }
@@ -127,7 +130,7 @@ impl Rounds {
         let (settings, points) = (&integral.settings, self.cut.points.end);
         if std::mem::take(&mut self.is_spoilt) {
             (self.cut.points, self.cut.tuned) = (0..settings.first_points(), None);
-            (self.done, self.totals) = (0, Vec::new());
+            (self.done, self.totals, self.last_test) = (0, Vec::new(), None);
             return Ok(None);
         }
         if self.cut.points.start == 0 {
@@ -148,7 +151,8 @@ impl Rounds {
                     None => Stop::Tolerance,
                     Some(_) if points > settings.limit() / 2 => Stop::Budget,
                     Some(excess) => {
-                        let doublings = needed_doublings(settings.method, excess)
+                        let doublings = self
+                            .needed_doublings(points, excess)
                             .min((settings.limit() / points).ilog2());
                         self.cut.points = points..points << doublings;
                         return Ok(None);
@@ -157,6 +161,22 @@ impl Rounds {
             }
         };
         Ok(Some(self.result(&summaries, stop)))
+    }
+
+    /// Before an interval that is `excess` times too wide is worth testing again.
+    fn needed_doublings(&mut self, points: u64, excess: f64) -> u32 {
+        /// A relative tolerance of an estimate near 0 can ask for far too many.
+        const MOST: u32 = 4;
+        /// Under Owen's scramble an error falls no faster than n^-1.5. A median's may.
+        const FASTEST: f64 = 1.5;
+        if self.probe.integral.settings.method == Method::Median {
+            return 1;
+        }
+        let rate = self.last_test.replace((points, excess)).map_or(FASTEST, |(before, was)| {
+            (libm::log2(was / excess) / f64::from((points / before).ilog2()) + 0.2)
+                .clamp(1.0, FASTEST)
+        });
+        ((libm::log2(excess) / rate).ceil() as u32).clamp(1, MOST)
     }
 
     /// An output that hardly varied in the run's first rows may still do so further out.
@@ -233,16 +253,5 @@ impl Rounds {
                     format!("the sum of {value} overflows; scale it down"),
                 )
             })
-    }
-}
-
-/// Before an interval that is `excess` times too wide is worth testing again.
-fn needed_doublings(method: Method, excess: f64) -> u32 {
-    /// A relative tolerance of an estimate near 0 can ask for far too many.
-    const MOST: u32 = 4;
-    match method {
-        // Under Owen's scramble an error falls no faster than n^-1.5, and this one may be wide by luck.
-        Method::Mean => ((libm::log2(excess / MARGIN) / 1.5).ceil() as u32).clamp(1, MOST),
-        Method::Median => 1,
     }
 }
