@@ -82,7 +82,8 @@ def test_any_atom_of_a_65536th_is_found(dtype):
             return np.where((start <= p) & (p <= start + mass), atom, special.ndtri(p))
 
         values = Sobol(1).sample(n, SimpleNamespace(ppf=ppf), dtype=dtype)
-        assert values == pytest.approx(ppf(u), abs=5e-6 if dtype == "f4" else 1e-9, rel=1e-6)
+        allowed = np.maximum(5e-6 if dtype == "f4" else 1e-9, 1e-6 * abs(ppf(u)))
+        assert np.all(abs(values - ppf(u)) <= allowed)
         assert abs((values == np.dtype(dtype).type(atom)).sum() - mass * n) <= 1
 
 

@@ -25,7 +25,7 @@ def given(d, coordinates, **options):
         return np.zeros(len(x))
 
     integrate(keep, d, 100, 2, seed=5, coordinates=coordinates, **options)
-    return batches
+    return np.stack(np.split(np.concatenate(batches), 2))
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -8,7 +8,7 @@ import signal
 import numpy as np
 import pytest
 
-from quasirand import Brownian, Estimate, Sobol, integrate
+from quasirand import Brownian, BudgetWarning, Estimate, Sobol, integrate
 
 POWERS = np.arange(1, 4)
 
@@ -34,7 +34,10 @@ def test_many_outputs_give_arrays():
 def test_a_scalar_estimate_is_plain_data():
     result = integrate(lambda x: x, 1, 64, seed=1)
     fields = json.loads(json.dumps(dataclasses.asdict(result)))
-    assert " ".join(fields) == "estimate standard_error interval points replicates stop seed"
+    assert (
+        " ".join(fields)
+        == "estimate standard_error interval points replicates stop seed evaluations tuning"
+    )
     made = Estimate(**fields | {"interval": tuple(fields["interval"])})
     assert type(result.estimate) is float and made == result and hash(made) == hash(result)
     assert not hasattr(made, "replicate_means")
@@ -58,18 +61,18 @@ def changing():
 @pytest.mark.parametrize(
     ("f", "options", "error", "cause"),
     [
-        (changing(), {}, ValueError, "shape changed between batches, from 2 to 3"),
+        (changing(), {"n": 2**16}, ValueError, "shape changed between batches, from 2 to 3"),
         (lambda x: np.array([x[:, 0]] * 8), {}, ValueError, "one value for each row"),
         (lambda x: x[:, 0] * x[:, 1:], {}, ValueError, "shape changed"),
-        (lambda x: x[:, :, None], {}, ValueError, r"the shape \(8, 2, 1\)"),
+        (lambda x: x[:, :, None], {}, ValueError, r"the shape \(128, 2, 1\)"),
         (lambda x: x[:, :0], {}, ValueError, "1 to 1024 outputs, not 0"),
         (lambda x: np.zeros((len(x), 1025)), {}, ValueError, "1 to 1024 outputs"),
         (lambda x: x * [1, np.inf], {}, FloatingPointError, "output 1 .* point 0 of replicate 0"),
         (lambda x: None, {}, TypeError, "f must return real values, not None"),
         (None, {}, TypeError, "f must be a function"),
         (powers, {"method": None}, TypeError, "method must be 'mean' or 'median', not None"),
-        (powers, {"atol": np.ones(3)}, TypeError, "atol must be one real number"),
-        (powers, {"rtol": "1e-3"}, TypeError, "rtol must be one real number"),
+        (powers, {"atol": np.ones(2)}, ValueError, "2 tolerances, but the integrand has 3"),
+        (powers, {"rtol": "1e-3"}, TypeError, "rtol must be real numbers"),
         (powers, {"confidence": None}, TypeError, "confidence must be one real number"),
         (powers, {"method": "mode"}, ValueError, "'mean', 'median'"),
         (powers, {"method": "median", "replicates": 4}, ValueError, "at least 6 replicates"),
@@ -83,13 +86,14 @@ def changing():
 )
 def test_mistakes_are_named(f, options, error, cause):
     with pytest.raises(error, match=cause):
-        integrate(f, 2, 8, **options)
+        integrate(f, 2, **{"n": 8} | options)
 
 
 def test_progress(capsys):
     seen = []
-    integrate(powers, 2, 2048, replicates=2, atol=0, progress=lambda *now: seen.append(now))
-    assert seen == [(1024, 2048), (2048, 2048), (3072, 4096), (4096, 4096)]
+    with pytest.warns(BudgetWarning):
+        integrate(powers, 2, 2**15, replicates=2, atol=0, progress=lambda *now: seen.append(now))
+    assert seen == [(2048, 2048), (17408, 32768), (32768, 32768), (49152, 65536), (65536, 65536)]
     assert capsys.readouterr() == ("", "")
     integrate(powers, 2, 2048, replicates=2, progress=True)
     assert "\r4,096 of 4,096 points in " in capsys.readouterr().err

@@ -212,7 +212,8 @@ def test_integrate():
     assert drawn.stop == "tolerance" and drawn == quasirand.integrate(
         f, 2, atol=1e-5, seed=drawn.seed
     )
-    assert quasirand.integrate(f, 2, n=2**11, rtol=1e-12).stop == "budget"
+    with pytest.warns(quasirand.BudgetWarning):
+        assert quasirand.integrate(f, 2, n=2**11, rtol=1e-12).stop == "budget"
     tail = quasirand.integrate(lambda z: z[:, 0] > 1, 1, coordinates="normal", dtype="f4", seed=1)
     assert tail.estimate == pytest.approx(0.158655, abs=1e-4)
     for bad, error, cause in [

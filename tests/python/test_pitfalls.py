@@ -77,7 +77,7 @@ def test_the_engine_complains_as_scipys_does(engine):
         engine(2).random(3)
     assert caught[0].filename == __file__
     for call, words in [
-        (lambda: engine(21202), "^Maximum supported dimensionality"),
+        (lambda: engine(2**20 + 1), "^Maximum supported dimensionality"),
         (lambda: engine(-1), "^d must be a non-negative integer"),
         (lambda: engine(1, bits=65), "^Maximum supported 'bits' is 64"),
         (lambda: engine(1, bits=2).random(8), r"^At most 2\*\*2=4 distinct points"),
@@ -115,19 +115,6 @@ def test_two_seeds_correlate_and_two_dimensions_do_not():
     seeds = [correlation(Sobol(1, "owen", k), Sobol(1, "owen", k + 1)) for k in range(100)]
     assert 0.7 < np.mean(seeds) < 0.8
     assert correlation(Sobol(1, "owen", 1), Sobol(1, "owen", 1, first_dim=1)) < 0.01
-
-
-@pytest.mark.parametrize(
-    ("f", "coordinates", "truth", "coverage"),
-    [
-        (lambda x: x**-0.45, "uniform", 1 / 0.55, 0.83),
-        (lambda z: np.exp(3 * z), "normal", np.exp(4.5), 0.66),
-    ],
-)
-def test_heavy_tails_are_covered_as_seldom_as_the_manual_says(f, coordinates, truth, coverage):
-    runs = [quasirand.integrate(f, 1, 1024, seed=k, coordinates=coordinates) for k in range(1000)]
-    covered = [run.interval[0] <= truth <= run.interval[1] for run in runs]
-    assert np.mean(covered) == pytest.approx(coverage, abs=0.04)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -129,8 +129,7 @@ def test_scipys_discrete_laws_become_ours():
     [
         ("gama(1,1)", 'no distribution is called "gama"'),
         ("gamma(-1,1)", "gamma: shape must be"),
-        (stats.geom(0.5), "geom is not supported"),
-        (stats.Binomial(n=9, p=0.5), "Binomial is not supported"),
+        (stats.geom(1e-7), "reach more than 1,048,576 values"),
         (stats.Normal(mu=[1, 2]), "array parameters"),
         (stats.gamma(-1), "not valid"),
         (SimpleNamespace(ppf=lambda u: np.sin(7 * u) + 9), "falls"),

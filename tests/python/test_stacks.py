@@ -45,7 +45,7 @@ def test_it_finds_a_pip_installed_nvrtc(on_double, nvidia):
     script = """if True:
         import quasirand
         try:
-            quasirand.Sobol(1).uniform(1, device="cuda")
+            quasirand.Sobol(1, "owen").uniform(1, device="cuda")
         except RuntimeError as error:
             print(error)"""
     environment = {name: on_double[name] for name in ("LD_LIBRARY_PATH", "QUASIRAND_CACHE_DIR")}
