@@ -80,7 +80,6 @@ def cpu() -> None:
 def gpu() -> None:
     if not (cupy := cupy_or_none()):
         return
-    normals(cupy, on_gpu, 2**27, "cuBLAS")
 
     def share(size: int, dtype: str, order: str) -> str:
         (s, copula), out = gammas(size), cupy.empty((2**28 // size, size), dtype, order)
@@ -97,6 +96,8 @@ def gpu() -> None:
             f"{size} gammas",
             *(" / ".join(share(size, dtype, order) for order in ORDERS) for dtype in DTYPES),
         )
+    # These come last, as they heat the card until its clock drops.
+    normals(cupy, on_gpu, 2**27, "cuBLAS")
 
 
 if __name__ == "__main__":

@@ -75,8 +75,8 @@ class Normals {
         constexpr int together = run * sizeof(Real) < 16 ? run : 16 / sizeof(Real);
         Vector<Real, together> made;
         spread<run>(
-            seek<8>(sequence.shift(dimension), gray_code(view, first_point + point), vector),
-            vector, [](int bit) { return point_bit(bit); },
+            sequence.word(gray_code(view, first_point + point), dimension), vector,
+            [](int bit) { return point_bit(bit); },
             [&](int k, Word word) {
                 made.of[k % together] = normal_quantile<Real>(nodes, OWEN ? owen(word) : word);
                 if (k % together == together - 1)

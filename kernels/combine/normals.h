@@ -68,7 +68,7 @@ class Normals {
             WordParts& parts = chunk[task % CHUNK];
             if (task < CHUNK) {
                 spread<HIGHS * LANES>(
-                    seek<8>(sequence.shift(dimension), gray, vector), vector,
+                    sequence.word(gray, dimension), vector,
                     [](int bit) { return Log2<LOWS>::value + bit; },
                     [&](int k, Word part) { parts.highs[k % HIGHS].of[k / HIGHS] = part; });
             } else if (task < 2 * CHUNK) {

@@ -33,22 +33,8 @@ QUASIRAND_INLINE u64 gray_code(const quasirand_view& view, u64 index) {
 // The one way to seek: `word`, XORed with `vector(bit)` for each bit of a Gray code.
 //
 // The index 6 has the code 101 in binary, so its word is the shift, XORed with the vectors 0 and 2.
-// Where each read waits for memory, `together` of them are asked for before any is used.
-template <int together = 1, class Word, class Vector>
-QUASIRAND_INLINE Word seek(Word word, u64 gray, Vector vector) {
-    if constexpr (together == 1) {
-        for (; gray; gray &= gray - 1) word ^= vector(trailing_zeros(gray));
-    } else {
-        for (u32 first = trailing_zeros(gray | 1ull << 63); first < 64 && gray >> first;
-             first += together) {
-            Word picked[together];
-#pragma unroll
-            for (int bit = 0; bit < together; bit++)
-                picked[bit] = gray >> first >> bit & 1 ? vector(first + bit) : Word();
-#pragma unroll
-            for (int bit = 0; bit < together; bit++) word ^= picked[bit];
-        }
-    }
+template <class Word, class Vector> QUASIRAND_INLINE Word seek(Word word, u64 gray, Vector vector) {
+    for (; gray; gray &= gray - 1) word ^= vector(trailing_zeros(gray));
     return word;
 }
 

@@ -20,8 +20,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const Job job) {
 
     const u32 first = run * job.steps, end = min((int)(first + job.steps), (int)points);
     Out* const out = job.out + (u64)place.part * (points * job.dimensions);
-    Word word = seek<8>(sequence.shift(dimension), gray_code(job.source.view, place.offset + first),
-                        vector);
+    Word word = sequence.word(gray_code(job.source.view, place.offset + first), dimension);
 #pragma unroll 4
     for (u32 point = first; point < end; point++) {
         decltype(MAP::map(own.arguments(job), lookup, 0)) lanes[LANES] = {};

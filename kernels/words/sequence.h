@@ -97,6 +97,25 @@ class Sequence {
                                           : stored;
     }
 
+    // The word at a Gray code, before Owen's hash. It asks for eight vectors before it waits for
+    // any.
+    QUASIRAND_INLINE Word word(u64 gray, u32 dimension) const {
+        Word word = shift(dimension);
+        // To make a vector costs more than to wait for one.
+        if (REPLICATED == LMS_SCRAMBLE)
+            return seek(word, gray, [&](u32 bit) { return direction(bit, dimension); });
+#pragma unroll 1
+        for (u32 first = 0; gray; first += 8, gray >>= 8) {
+            Word vectors[8];
+#pragma unroll
+            for (int bit = 0; bit < 8; bit++) vectors[bit] = direction(first + bit, dimension);
+#pragma unroll
+            for (int bit = 0; bit < 8; bit++)
+                if ((u32)gray >> bit & 1) word ^= vectors[bit];
+        }
+        return word;
+    }
+
     QUASIRAND_INLINE Owen<Word> owen(u32 dimension) const {
         Owen<Word> owen;
 #pragma unroll

@@ -67,6 +67,9 @@ class Prepared:
         """A function that sums batches on this machine."""
         integral = self.integral
         device = _native.Device(integral.device, None)
+        # glibc returns freed memory to the system, beyond twice the largest block it has freed. So
+        # until a large one is, each batch's temporaries fault in anew, at thrice the run's cost.
+        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         if integral.evaluator != "source":
             return _Function(self, device).sum
         source = _native.Source(
@@ -82,9 +85,6 @@ class _Function:
         self._prepared, self._device = prepared, device
         self._arrays = framework(prepared.integral.evaluator, device)
         self._dtype = np.dtype("f4" if prepared.integral.is_single else "f8")
-        # glibc returns freed memory to the system, beyond twice the largest block it has freed. So
-        # until a large one is, each batch's temporaries fault in anew, at thrice the run's cost.
-        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
 
     @functools.cached_property
     def _tilter(self) -> _native.Source:

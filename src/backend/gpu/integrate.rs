@@ -234,7 +234,9 @@ impl FusedKernel {
             .min(SCRATCH_BYTES / scratch_bytes.max(1));
         let most_blocks = wanted.div_ceil(replicates).min(room / replicates).max(1);
         // A block's sums are a cost for each output, which it should spread over some tiles.
-        let tiles_per_block = tiles.div_ceil(most_blocks).max(outputs / 4);
+        // So is its start, as long as each multiprocessor still gets a few blocks.
+        let spread = (tiles * replicates * 4 / wanted).min(4);
+        let tiles_per_block = tiles.div_ceil(most_blocks).max(outputs / 4).max(spread);
         let blocks = tiles.div_ceil(tiles_per_block);
         if scratch_bytes > 0 {
             let scratch = self.card.session.allocate(blocks * replicates * scratch_bytes)?;

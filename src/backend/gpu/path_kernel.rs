@@ -58,7 +58,7 @@ impl PathKernel {
             let is_one_step = plan.steps() == 1 && rotated == 0;
             let width = if is_one_step {
                 // A copula's map needs more registers than the product does.
-                if joint.then.is_some() && plan.factors <= 32 { 16 } else { 64 }
+                if joint.then.is_some() && plan.factors <= 32 { 16 / words } else { 64 }
             } else {
                 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2()
             };
