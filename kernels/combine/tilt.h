@@ -31,7 +31,8 @@ struct TiltSource {
     // Gives a point's weight.
     template <class Normal> QUASIRAND_INLINE double weigh(Normal normal, Real& along) const {
         double sum = 0, exponent = log_weight;
-#pragma unroll 8
+        constexpr int together = sizeof(Word) == 8 || OUTPUTS > 8 ? 2 : 8;
+#pragma unroll together
         for (u32 j = 0; j < (u32)dimensions; j++) {
             const double z = normal(j);
             sum = fused(load(&turns[j].pull), z, sum);

@@ -16,7 +16,7 @@ template <class Shape> struct Row {
 template <class Shape, class Normals>
 QUASIRAND_INLINE void draw_row(const Plan& plan, Normals& normals, Row<Shape> spare,
                                Row<Shape> inputs) {
-#pragma unroll 4
+#pragma unroll 2
     for (int source = 0; source < Shape::sources; source++) {
         Real drawn[1][1];
         normals.draw(drawn);
@@ -43,11 +43,14 @@ QUASIRAND_INLINE void draw_row(const Plan& plan, Normals& normals, Row<Shape> sp
 template <class Shape, class Normals, class Sink>
 QUASIRAND_INLINE void walk_wide(const JointSource& joint, Normals& normals, Real* memory,
                                 Sink&& sink) {
+    // Its loops are short, or the compiler would keep an address in registers for each factor.
     const Plan& plan = joint.plan;
     const Row<Shape> left = {memory}, spare = left.after(1), leading = left.after(2);
     const Row<Shape> waiting = leading.after(Shape::rotated);
+#pragma unroll 1
     for (int rank = 0; rank < Shape::rotated; rank++)
         draw_row(plan, normals, spare, leading.after(rank));
+#pragma unroll 1
     for (int factor = 0; factor < Shape::factors; factor++) left[factor] = spare[factor] = 0;
     u32 step = 0, count = 0;
     if constexpr (Shape::starts_at_zero) sink(step++, spare);
@@ -60,8 +63,10 @@ QUASIRAND_INLINE void walk_wide(const JointSource& joint, Normals& normals, Real
                              right = waiting.after(count ? count - 1 : 0);
             const bool is_rotated = (int)own.rank < Shape::rotated;
             if (!is_rotated) draw_row(plan, normals, spare, made);
+#pragma unroll 2
             for (int factor = 0; factor < Shape::factors; factor++) {
                 Real input = is_rotated ? 0 : made[factor];
+#pragma unroll 4
                 for (int k = 0; k < Shape::rotated && is_rotated; k++)
                     input = fused(load(plan.rotation + own.rank * Shape::rotated + k),
                                   leading.after(k)[factor], input);
@@ -70,6 +75,7 @@ QUASIRAND_INLINE void walk_wide(const JointSource& joint, Normals& normals, Real
             count++;
         }
         const Row<Shape> finished = waiting.after(--count);
+#pragma unroll 2
         for (int factor = 0; factor < Shape::factors; factor++) {
             const Real value = finished[factor];
             spare[factor] =

@@ -4,35 +4,24 @@
 // fixed order and writes one partial sum for each output, so no block waits on another.
 //
 // A thread has too few registers to keep a sum of every output. So the threads exchange values, a
-// group of eight outputs at a time: each eighth of them then sums one of the eight. With 256
-// points in a tile and 16 outputs, threads 32 to 63 sum output 1 and then output 9. Thread 32 takes
-// the points 0, 32, 64 and so on, and at the end it collects the other 31 threads' sums.
+// GROUP of outputs at a time. If that is 8, each eighth of them then sums one of the eight. With
+// 256 points in a tile and 16 outputs, threads 32 to 63 sum output 1 and then output 9. Thread 32
+// takes the points 0, 32, 64 and so on, and at the end it collects the other 31 threads' sums.
 #include "point.h"
 
 constexpr u32 outputs = OUTPUTS;
-constexpr u32 group = outputs <= 2   ? outputs
-                      : outputs <= 4 ? 4
-                                     : 8,
-              groups = (outputs + group - 1) / group;
+constexpr u32 group = GROUP, groups = (outputs + group - 1) / group;
 // The threads that sum the same output.
 constexpr u32 lanes = threads / group;
 
 // Calls the integrand. It is defined after that.
 QUASIRAND_INLINE void evaluate(const Point& point, const double* parameters, double* values);
 
-// Gives the host a row's values if it wants them, and weighs them as Tuned in src/sink/batch.rs
-// does.
-QUASIRAND_INLINE void show_and_weigh(const Job& job, u32 row, double weight, double* values) {
-    if (row < job.shown_rows) {
-#pragma unroll
-        for (u32 k = 0; k < outputs; k++) job.shown[row * outputs + k] = values[k];
-    }
-    if (TILTED == 0 || !job.tilt.centres) return;
-#pragma unroll
-    for (u32 k = 0; k < outputs; k++) {
-        const double centre = load(job.tilt.centres + k);
-        values[k] = (values[k] - centre) * weight + centre;
-    }
+// As Tuned in src/sink/batch.rs does.
+QUASIRAND_INLINE double weighted(const Job& job, u32 output, double value, double weight) {
+    if (TILTED == 0 || !job.tilt.centres) return value;
+    const double centre = load(job.tilt.centres + output);
+    return (value - centre) * weight + centre;
 }
 
 // Leaves the total of `lanes` neighbours with the first of them.
@@ -73,32 +62,36 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(threads, BLOCKS)
          number++) {
         const u32 start = number * threads;
         tile.move_to(job.first + start, number == first_tile);
+        // A stored point is made before the outputs take their registers.
+        const Point point(tile);
         // An output that the integrand does not write is an error.
         double values[groups * group];
 #pragma unroll
         for (u32 k = 0; k < groups * group; k++) values[k] = k < outputs ? not_a_number() : 0.0f;
-        if (start + thread < job.points) {
-            evaluate(Point(tile), job.parameters, values);
-            show_and_weigh(job, replicate * job.points + start + thread, tile.weight, values);
-            u32 output = outputs;
-#pragma unroll
-            for (u32 k = outputs; k-- > 0;) output = values[k] - values[k] != 0.0 ? k : output;
-            if (output < outputs && first_non_finite == ~0ull)
-                first_non_finite = (u64)(start + thread) * outputs + output;
-        }
+        const bool exists = start + thread < job.points;
+        const u32 row = replicate * job.points + start + thread;
+        const bool is_shown = exists && row < job.shown_rows;
+        if (exists) evaluate(point, job.parameters, values);
 
 #pragma unroll
         for (u32 g = 0; g < groups; g++) {
+#pragma unroll
+            for (u32 k = g * group; k < (g + 1) * group && k < outputs; k++) {
+                if (is_shown) job.shown[(u64)row * outputs + k] = values[k];
+                values[k] = weighted(job, k, values[k], tile.weight);
+                if (values[k] - values[k] != 0.0 && exists && first_non_finite == ~0ull)
+                    first_non_finite = (u64)(start + thread) * outputs + k;
+            }
             if constexpr (group > 1) {
 #pragma unroll
                 for (u32 k = 0; k < group; k++) shared.values[k][thread] = values[g * group + k];
                 __syncthreads();
             }
-#pragma unroll
+#pragma unroll 4
             for (u32 pass = 0; pass < group; pass++) {
-                const u32 point = pass * lanes + lane;
-                if (start + point < job.points)
-                    runs[g].add(group > 1 ? shared.values[member][point] : values[0]);
+                const u32 other = pass * lanes + lane;
+                if (start + other < job.points)
+                    runs[g].add(group > 1 ? shared.values[member][other] : values[0]);
             }
             if constexpr (group > 1) __syncthreads();
         }

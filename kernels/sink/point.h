@@ -10,6 +10,13 @@
 #include "../combine/wide_walk.h"
 #include "tile.h"
 
+// HIP's compiler would call a large integrand, and keep all that it is given in scratch memory.
+#if defined(__HIPCC__) || defined(__HIPCC_RTC__)
+#define INLINES_ITS_CALLS __attribute__((flatten))
+#else
+#define INLINES_ITS_CALLS
+#endif
+
 // The normals of a joint's slots, in their order.
 struct SlotNormals {
     const Tile& tile;
@@ -50,7 +57,8 @@ template <class Shape, class Visit> struct StepSink {
     const JointSource& joint;
     Visit& visit;
 
-    QUASIRAND_INLINE void operator()(u32 step, const Real (&values)[Shape::width]) {
+    INLINES_ITS_CALLS QUASIRAND_INLINE void operator()(u32 step,
+                                                       const Real (&values)[Shape::width]) {
         StepOf<Shape::factors, 0> outputs;
 #pragma unroll
         for (int factor = 0; factor < Shape::factors; factor++)
@@ -102,6 +110,8 @@ template <class Shape, class... Later> struct Joints<Shape, Later...> {
     QUASIRAND_INLINE static void for_each_value(const Tile& tile, Keep keep, int first = 0) {
         for (int j = first; j < Shape::first_dimension; j++) keep(j, tile.single(j));
         walk_joint<Shape>(tile, [&](int step, const auto& values) {
+            constexpr int together = Shape::is_wide ? 1 : Shape::factors;
+#pragma unroll together
             for (int factor = 0; factor < Shape::factors; factor++)
                 keep(Shape::first_dimension + factor * Shape::steps + step, values[factor]);
         });

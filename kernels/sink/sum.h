@@ -16,16 +16,17 @@ struct Sum {
 
 // One thread's values, summed about the first.
 struct Run {
-    double count = 0.0, centre = 0.0, deviations = 0.0, magnitude = 0.0;
+    u32 added = 0;
+    double centre = 0.0, deviations = 0.0, magnitude = 0.0;
 
     QUASIRAND_INLINE void add(double value) {
-        if (count == 0.0) centre = value;
-        count += 1.0;
+        if (added++ == 0) centre = value;
         deviations += value - centre;
         magnitude += fabs(value);
     }
 
     QUASIRAND_INLINE Sum sum() const {
+        const double count = added;
         Sum sum = {count * centre, fused(count, centre, -(count * centre)), magnitude};
         sum.add({deviations, 0.0, 0.0});
         return sum;

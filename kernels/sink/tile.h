@@ -83,6 +83,7 @@ class Tile {
     QUASIRAND_INLINE void move_to(u64 index, bool is_first) {
         const quasirand_view& view = job.source.view;
         __syncthreads();
+#pragma unroll 1
         for (u32 slot = threadIdx.x; slot < slots; slot += threads) {
             const auto vector = [&](u32 bit) { return rows.direction(bit, slot); };
             if (is_first)

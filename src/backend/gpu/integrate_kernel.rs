@@ -18,6 +18,7 @@ use crate::{
 const MAX_STORED_DIMENSIONS: usize = 4096;
 /// A thread keeps all its point's outputs in registers.
 const MAX_OUTPUTS: usize = 64;
+const MANY_OUTPUTS: usize = 32;
 /// Shared memory for a map's table. It holds the f32 normal's, and leaves room for many blocks.
 const STAGING_ROOM: usize = 9 << 10;
 /// The largest point that is stored in shared memory, which holds a warp's worth of those.
@@ -86,6 +87,7 @@ impl IntegrateKernel {
             {
                 1 << ((32 << 10) / point_bytes).min(128).ilog2()
             }
+            _ if integrand.as_ref().and_then(|code| code.outputs) > Some(MANY_OUTPUTS) => 128,
             None | Some(1) if joints.iter().all(|joint| joint.plan.rotation.is_empty()) => 256,
             _ => 128,
         };
@@ -93,9 +95,17 @@ impl IntegrateKernel {
         let mut order = Vec::from_iter(0..if has_singles { dimensions } else { tunable } as u32);
         let walked = |joint: &Joint| {
             let (plan, first_slot) = (&joint.plan, order.len());
-            let is_wide = !Shape::fits_a_thread(plan, format);
+            let is_wide = !Shape::fits_a_thread(plan, format, hardware);
             let most_leaf = match plan.factors {
                 _ if is_wide => 1,
+                // AMD's compiler spills sooner, and many outputs leave it few registers.
+                _ if hardware.is_short_of_shared_memory => {
+                    if is_stored {
+                        1
+                    } else {
+                        4
+                    }
+                }
                 1 if is_streamed => 16,
                 factors => Shape::most_leaf(factors * format.dtype.size() / 4),
             };
@@ -135,6 +145,11 @@ impl IntegrateKernel {
         self.integrand.as_ref().and_then(|code| code.outputs).unwrap_or(1)
     }
 
+    /// The outputs that a block sums at once. The more there are, the fewer sums a thread keeps.
+    fn group(&self) -> usize {
+        if self.outputs() > MANY_OUTPUTS { 16 } else { self.outputs().next_power_of_two().min(8) }
+    }
+
     /// For each block.
     pub fn scratch_bytes(&self) -> usize {
         self.places().scratch_bytes
@@ -169,7 +184,7 @@ impl IntegrateKernel {
     /// Of the words' upper parts, the stored points and the walks' numbers, which is their order of need.
     fn places(&self) -> Places {
         let row = self.threads * self.format.dtype.size();
-        let sums = 8 * self.threads * self.outputs().next_power_of_two().clamp(4, 8);
+        let sums = 8 * self.threads * self.group().max(4);
         let tables = self.staging.bytes
             + usize::from(self.stages_nodes()) * STAGED_NODE_BYTES
             + self.joints.first().map_or(0, |joint| joint.shape.staged_bytes(self.format));
@@ -222,6 +237,7 @@ impl IntegrateKernel {
             ("LOG_THREADS", &self.threads.ilog2()),
             ("BLOCKS", &self.blocks()),
             ("OUTPUTS", &self.outputs()),
+            ("GROUP", &self.group()),
             ("WORK_CELLS", &self.work_cells()),
             ("UPPERS_OFFSET", &uppers),
             ("STORED_OFFSET", &stored),
@@ -288,7 +304,7 @@ impl IntegrateKernel {
             Some(_) => "::integrand(point, parameters, values)",
         };
         let evaluate = in_namespace(&format!(
-            "QUASIRAND_INLINE void evaluate(const Point& point, const double* parameters, \
+            "INLINES_ITS_CALLS QUASIRAND_INLINE void evaluate(const Point& point, const double* parameters, \
              double* values) {{ {call}; }}\n"
         ));
         Some(format!("#line 1 \"integrand\"\n{source}\n#line 1 \"call\"\n{evaluate}"))

@@ -54,7 +54,7 @@ impl PathKernel {
         let mut segment = if is_point_major { plan.steps().next_power_of_two().min(32) } else { 0 };
         let rotated = Shape::rotated(plan);
         let (mut shape, inputs);
-        if plan.mixing.is_some() && !Shape::fits_a_thread(plan, format) {
+        if plan.mixing.is_some() && !Shape::fits_a_thread(plan, format, hardware) {
             let is_one_step = plan.steps() == 1 && rotated == 0;
             let width = if is_one_step {
                 // A copula's map needs more registers than the product does.
@@ -90,6 +90,8 @@ impl PathKernel {
             };
             let lanes = 1 << (width / factors).max(1).ilog2();
             let most_leaf = match (rotated > 0, lanes * factors) {
+                // A leaf's values are gathered together.
+                (_, 3..) if hardware.is_short_of_shared_memory && is_point_major => 2,
                 (true, 1) => 16,
                 (true, 2) => 8,
                 (_, width) => Shape::most_leaf(width * words),

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::{
     device_map::MapCode,
     device_plan::{PlanArrays, reals},
+    hardware::Hardware,
 };
 use crate::{
     combine::{
@@ -18,8 +19,6 @@ use crate::{
 
 /// The most factors that one thread mixes by itself.
 const MOST_OWN_FACTORS: usize = 8;
-/// The most registers for a thread's rotated ranks.
-const LEADING_REGISTERS: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
@@ -133,9 +132,11 @@ impl Shape {
     }
 
     /// Whether one thread has the registers for all of a point's factors.
-    pub fn fits_a_thread(plan: &Plan, format: Format) -> bool {
+    pub fn fits_a_thread(plan: &Plan, format: Format, hardware: Hardware) -> bool {
+        // AMD's compiler spills sooner.
+        let registers = if hardware.is_short_of_shared_memory { 80 } else { 160 };
         plan.factors <= MOST_OWN_FACTORS
-            && plan.factors * Self::rotated(plan) * format.dtype.size() / 4 <= LEADING_REGISTERS
+            && plan.factors * Self::rotated(plan) * format.dtype.size() / 4 <= registers
     }
 
     /// A leaf long enough to hide the wait for its tables, whose values still fit in registers.
