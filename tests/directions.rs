@@ -7,7 +7,7 @@ const JOE_KUO: &str = include_str!("../sobol_tables/new-joe-kuo-6.21201");
 
 /// A few points that between them use every direction vector.
 fn points(table: &DirectionNumbers) -> Vec<Vec<f64>> {
-    let sobol = Sobol::builder(table.dimensions())
+    let sobol = Sobol::builder(table.dimensions().min(21_201))
         .direction_numbers(table)
         .width(Width::Bits64)
         .build()

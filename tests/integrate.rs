@@ -58,7 +58,8 @@ fn the_statistics_are_those_of_the_replicates() {
     assert_relative_eq!(result.estimate, mean, max_relative = 1e-14);
     assert_relative_eq!(result.standard_error, error, max_relative = 1e-10);
     // Student's t with 3 degrees of freedom, at 99.5%.
-    assert_relative_eq!((result.interval.1 - mean) / error, 5.840_909_309_7, max_relative = 1e-8);
+    let shorter = (result.interval.1 - mean).min(mean - result.interval.0);
+    assert_relative_eq!(shorter / error, 5.840_909_309_7, max_relative = 1e-8);
     assert_eq!((result.points, result.replicates, result.stop), (100, 4, Stop::Count));
 }
 
@@ -82,7 +83,8 @@ fn doubling_reuses_points_and_says_why_it_stopped() {
     assert!(
         met.stop == Stop::Tolerance && met.points > 1024 && met.interval.1 - met.estimate <= 1e-6
     );
-    assert_eq!(calls.into_inner(), 16 * met.points);
+    assert_eq!(calls.into_inner(), met.evaluations);
+    assert!((16 * met.points..=16 * (met.points + 1024)).contains(&met.evaluations));
     assert_eq!(met.estimate, integrator(2).points(met.points).integrate(product).unwrap().estimate);
     assert_eq!(
         integrator(2).relative_tolerance(1e-6).integrate(|x| 1e9 * product(x)).unwrap().points,
@@ -101,10 +103,9 @@ fn replicates_that_all_miss_an_event_meet_no_tolerance() {
     let result = integrator(1).relative_tolerance(0.2).integrate(rare).unwrap();
     assert_eq!(result.stop, Stop::Tolerance);
     assert_relative_eq!(result.estimate, 1e-6, max_relative = 0.4);
-    assert_eq!(
-        integrator(1).absolute_tolerance(1.0).points(4096).integrate(|_| 0.1).unwrap().stop,
-        Stop::Budget
-    );
+    let untuned =
+        integrator(1).tune(false).absolute_tolerance(1e-7).points(4096).integrate(rare).unwrap();
+    assert!(untuned.stop == Stop::Budget && untuned.interval.1 > 1e-6);
 }
 
 #[test]
@@ -148,7 +149,7 @@ fn bad_settings_are_refused() {
 
 /// The quantiles are mpmath's.
 #[test]
-fn the_interval_is_students_at_any_confidence() {
+fn the_shorter_side_is_students_at_any_confidence() {
     for (replicates, confidence, quantile) in [
         (2, 1.0 - 1e-9, 6.366197903724e+08),
         (2, 1.0 - f64::EPSILON / 2.0, 5.734161139223e+15),
@@ -161,8 +162,9 @@ fn the_interval_is_students_at_any_confidence() {
         // An estimate near 0 leaves the half-width all its digits.
         let mean = integrator.integrate(product).unwrap().estimate;
         let result = integrator.integrate(|x| product(x) - mean).unwrap();
-        let half_width = (result.interval.1 - result.interval.0) / 2.0;
-        assert_relative_eq!(half_width / result.standard_error, quantile, max_relative = 1e-9);
+        let shorter =
+            (result.interval.1 - result.estimate).min(result.estimate - result.interval.0);
+        assert_relative_eq!(shorter / result.standard_error, quantile, max_relative = 1e-9);
     }
 }
 
@@ -188,9 +190,11 @@ fn a_constant_comes_back_exactly() {
 }
 
 #[test]
-fn a_tolerance_finer_than_rounding_ends_at_the_budget() {
+fn an_output_that_is_exact_to_rounding_meets_any_tolerance() {
     let integrator = integrator(1).absolute_tolerance(1e-12).points(1 << 16);
-    assert_eq!(integrator.integrate(|x| 1e9 + x[0]).unwrap().stop, Stop::Budget);
+    assert_eq!(integrator.integrate(|_| 0.1).unwrap().points, 1024);
+    let result = integrator.integrate(|x| 1e9 + x[0]).unwrap();
+    assert!(result.stop == Stop::Tolerance && (result.estimate - 1e9 - 0.5).abs() < 3e-7);
 }
 
 #[test]

@@ -92,8 +92,9 @@ fn a_tolerance_applies_to_the_longer_side() {
     let (low, high) = first.interval;
     let longer = (first.estimate - low).max(high - first.estimate);
     let run = |tolerance| integrator.clone().absolute_tolerance(tolerance).integrate(product);
-    assert_eq!(run(1.001 * longer).unwrap().points, 1024);
-    let between = run(longer.midpoint((high - low) / 2.0)).unwrap();
+    // An interval must be within four fifths of its tolerance.
+    assert_eq!(run(1.251 * longer).unwrap().points, 1024);
+    let between = run(1.25 * longer.midpoint((high - low) / 2.0)).unwrap();
     assert!(between.points > 1024 && between.stop == Stop::Tolerance);
 }
 

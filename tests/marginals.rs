@@ -101,7 +101,7 @@ fn bfloat_uniforms_have_8_bits_or_7_and_a_half_step() {
 fn errors_name_their_cause() {
     for (text, cause) in [
         ("gamma(1)", "gamma(shape, scale) was given 1 number"),
-        ("gamma(1, x)", "\"x\" is not a number"),
+        ("gamma(1, x)", "`x` is not a number"),
         ("gamma(1, 2", "must have the form gamma(shape, scale)"),
         ("[normal, beta(nan, 1)]", "dimension 1: beta: a must be from 0.01 to 1e8, not NaN"),
         ("[normal]", "each of the 2 dimensions, but has 1"),
@@ -136,7 +136,7 @@ fn a_half_is_not_held_at_its_largest_number() {
     // No value of the first two comes to the bound, and the third's overflow is plain to see.
     assert_eq!(halves("uniform(0, 65536)").unwrap()[2].to_f32(), 49152.0);
     assert_eq!(halves("truncated-normal(3, 1, -1e9, 1e9)").unwrap()[1].to_f32(), 3.0);
-    assert_eq!(halves("exponential(1e5)").unwrap()[2], f16::INFINITY);
+    assert_eq!(halves("exponential(6e4)").unwrap()[2], f16::INFINITY);
 }
 
 #[test]

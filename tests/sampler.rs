@@ -149,9 +149,9 @@ fn errors_are_those_of_nested_scrambling() {
 
 #[test]
 fn a_dimension_past_the_last_is_refused() {
-    for dimension in [DIMENSIONS, usize::MAX] {
+    for dimension in [1 << 20, usize::MAX] {
         let error = sampler::uniform(0, dimension, 0).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidInput);
-        assert!(error.to_string().contains(&format!("0 to 21200, not {dimension}")), "{error}");
+        assert!(error.to_string().contains(&format!("0 to 1048575, not {dimension}")), "{error}");
     }
 }

@@ -138,7 +138,8 @@ fn a_first_line_settles_an_ambiguous_file() {
     let either = "1\n4\n2\n2 1 0 1";
     assert_refused(either, "`# dnet` or `# soboljk`");
     assert_eq!(points(&format!("# dnet\n{either}"))[2], [0.75]);
-    assert_eq!(points(&format!("# soboljk\n{either}"))[2], [0.75, 0.25]);
+    assert_refused(&format!("# soboljk\n{either}"), "line 2: no format explains");
+    assert_eq!(points("# soboljk\n2\n2 1 0 1")[2], [0.75, 0.25]);
     assert_refused("1", "`# sobol`");
     assert_eq!(points("# sobol\n1")[2], [0.75, 0.25]);
 }
@@ -196,6 +197,6 @@ fn a_byte_that_is_not_utf8_matters_only_in_a_number() {
 }
 
 #[test]
-fn too_many_dimensions_point_to_own_tables() {
-    assert!(Sobol::new(21_202).unwrap_err().to_string().contains("your own table"));
+fn too_many_dimensions_name_the_limit() {
+    assert!(Sobol::new((1 << 20) + 1).unwrap_err().to_string().contains("1048576"));
 }
