@@ -15,10 +15,11 @@ const FIXINGS: usize = 64;
 const SOURCE: &str = "
 __device__ double integrand(const Point& w, const double* parameters) {
     const real spot = parameters[0], strike = parameters[1], rate = parameters[2], volatility = parameters[3];
-    const real step = (real)1 / Point::dimensions;
+    const real step = (real)1 / Point::steps;
     real sum = 0;
-    for (int j = 0; j < Point::dimensions; j++)
-        sum += exp((rate - volatility * volatility / 2) * step * (j + 1) + volatility * w[j]);
+    w.for_each_step([&](int j, real level) {
+        sum += exp((rate - volatility * volatility / 2) * step * (j + 1) + volatility * level);
+    });
     return exp(-rate) * fmax(spot * sum * step - strike, (real)0);
 }";
 

@@ -49,7 +49,7 @@ def integrate(
         __device__ double integrand(const Point& x, const double* parameters)
         __device__ void integrand(const Point& x, const double* parameters, double* values)
 
-    Each replicate has `n` points, 2**14 by default. With `atol` or `rtol`, the points double
+    Each replicate has `n` points, 2**14 by default. With `atol` or `rtol`, the points grow
     until every output's interval meets either, and `n`, 2**24 by default, is their budget. Each is
     one number, or one for each output. A run that ends at its budget gives a `BudgetWarning`.
     A value that is not finite raises FloatingPointError, which names the point.

@@ -78,8 +78,8 @@ class Sobol(Cursor, NamedDraws[Any]):
         offset: int | None = None,
         replicates: int | None = None,
     ) -> Any:
-        """Values of any distribution, of a list with one for each dimension, of a `Brownian` or of
-        a `MultivariateNormal`.
+        """Values of any distribution, of a `Copula`, a `Brownian` or a `MultivariateNormal`, or of a
+        list of those, whose items take the dimensions in turn.
 
         A distribution is a text form such as "gamma(2.5, 1)", one of SciPy's frozen ones, or any
         object with `ppf`, and with `isf` if it has a precise upper tail.

@@ -25,10 +25,12 @@ def blocks(text: str, language: str) -> str:
     return "\n".join(re.findall(rf"(?ms)^```{language}\n(.*?)^```", text))
 
 
-def run_python(script: str) -> None:
+def run_python(script: str, folder: Path | None = None) -> None:
     """Runs it, and requires what its comments say that it prints."""
     environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", script], env=environment, cwd=folder, text=True
+    )
     lines = iter(output.splitlines())
     for expected in re.findall(r"# prints (.*)", script):
         assert expected in lines, output
@@ -64,7 +66,7 @@ def test_python_examples(page):
 def test_recipes(program, tmp_path, title):
     recipe = RECIPES[title]
     assert any(blocks(recipe, language) for language in ("python", "sh", "rust"))
-    run_python(blocks(recipe, "python"))
+    run_python(blocks(recipe, "python"), tmp_path)
     assert blocks(recipe, "text") in run_shell(blocks(recipe, "sh"), program, tmp_path)
 
 
@@ -75,6 +77,24 @@ def test_the_frameworks_page(text):
     script = blocks(text, "python")
     assert "quasirand.jax" in script and "quasirand.torch" in script
     run_python(script)
+
+
+def test_a_derivative_in_pytorch():
+    pytest.importorskip("torch")
+    run_python("import numpy as np, quasirand\n" + blocks(read("integration.md"), "python torch"))
+
+
+def test_the_quantile_recipes_interval_covers():
+    script = blocks(RECIPES["Estimate a quantile"], "python")
+
+    def run(n, seed):
+        names = {"print": len}
+        exec(script.replace("seed=1", f"seed={seed}").replace("4096", str(n)), names)
+        return names
+
+    exact = run(2**19, 1000)["at_risk"]
+    runs = [run(4096, seed) for seed in range(200)]
+    assert sum(names["low"] <= exact <= names["high"] for names in runs) >= 184
 
 
 @pytest.mark.parametrize("page", ["python.md", "integration.md", "kernels.md", "sampler.md"])

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import runpy
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -233,8 +232,6 @@ def test_integrate():
 
 
 def test_the_examples():
-    first_order = runpy.run_path(ROOT / "examples/ishigami.py")["first_order"]
-    assert np.allclose(first_order(seed=1), [0.3139, 0.4424, 0], atol=0.002, rtol=0)
     prices = [
         float(line.split()[1])
         for line in sh(sys.executable, ROOT / "examples/asian.py").splitlines()

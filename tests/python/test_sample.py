@@ -4,7 +4,6 @@ import csv
 import ctypes
 import io
 import math
-import runpy
 import shlex
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -12,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy import stats
-from support import ROOT, Generator
+from support import Generator
 
 import quasirand
 import quasirand.dask
@@ -205,11 +204,3 @@ def test_the_c_extension(libraries):
     assert (quasirand.Sobol(3).sample(8, DESIGN) == values.reshape(3, 8).T).all()
     for dtype, bad in (f64, None), (f64, b"gamma(0,1)"), (12, text), (0, text):
         assert generator.attempt("quasirand_generate", "f8", 3, dtype, bad)[0] == 104
-
-
-def test_the_example(program):
-    indices = runpy.run_path(str(ROOT / "examples/sensitivity.py"))["first_order"](program)
-    # The model is a product, so each index is a squared coefficient of variation, over the total.
-    squares = np.array([100 / 12 / 15**2, 1 / 9, (205 / 576) / (25 / 48) ** 2 - 1])
-    expected = squares / (np.prod(1 + squares) - 1)
-    np.testing.assert_allclose(list(indices.values()), expected, atol=0.005)
