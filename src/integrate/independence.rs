@@ -4,10 +4,9 @@
 //! replicates agree on that biased mean, so that the interval would be narrow and wrong.
 
 use super::{
-    axis::centred,
     integral::name_output,
-    look::length,
     probe::{Evaluate, Probe},
+    vectors::{centred, length},
 };
 use crate::{error::Error, sink::batch::Batch};
 

@@ -1,6 +1,9 @@
 //! The integrand's values at a few thousand points, and what they say of each output.
 
-use super::{axis::sum, integral::Integral};
+use super::{
+    integral::Integral,
+    vectors::{length, sum},
+};
 use crate::{combine::tilt::Tilt, simd::level::Level, sink::batch::Batch};
 
 /// An output is rare if fewer points than this carry its integral.
@@ -21,6 +24,19 @@ impl Look {
             weights: integral.weights(&batch),
             values: (0..outputs).map(column).collect(),
             batch,
+        }
+    }
+
+    /// The same, with up to so many of each replicate's points.
+    pub fn first_points(&self, most: u64) -> Self {
+        let (start, length) = (self.batch.points.start, self.batch.length());
+        let kept = length.min(most as usize);
+        let cut =
+            |rows: &Vec<f64>| rows.chunks(length).flat_map(|own| &own[..kept]).copied().collect();
+        Self {
+            batch: Batch { points: start..start + kept as u64, ..self.batch.clone() },
+            weights: cut(&self.weights),
+            values: self.values.iter().map(cut).collect(),
         }
     }
 
@@ -99,10 +115,4 @@ pub fn centre(values: &[f64]) -> f64 {
     sorted.sort_unstable_by(f64::total_cmp);
     let commonest = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).unwrap_or_default();
     if 4 * commonest.len() >= sorted.len() { commonest[0] } else { sorted[sorted.len() / 2] }
-}
-
-/// The root of the sum of squares, scaled so that those neither overflow nor vanish.
-pub fn length(values: &[f64]) -> f64 {
-    let unit = values.iter().fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
-    unit * values.iter().map(|x| (x / unit) * (x / unit)).sum::<f64>().sqrt()
 }

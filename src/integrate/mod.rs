@@ -18,3 +18,4 @@ mod probe;
 mod proposal;
 pub mod rounds;
 pub mod settings;
+mod vectors;

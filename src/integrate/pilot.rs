@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::{
+    cut::Evaluator,
     integral::PILOT_REPLICATES,
     look::{FEW_POINTS, Look, centre},
     probe::{Evaluate, LOOK_SPACING, Probe},
@@ -232,8 +233,13 @@ impl<E: From<Error>> Pilot<'_, E> {
         f64::from((1 + u8::from(is_rough)) * (1 + 3 * u8::from(is_median)))
     }
 
-    fn guide<'b>(&self, look: &'b Look) -> Guide<'b> {
-        let normals = look.normals(&self.probe.integral, self.probe.tunable());
+    fn guide(&self, look: &Look) -> Guide {
+        let dimensions = self.probe.tunable();
+        // A GPU could finish the whole run while the host fits many normals to every row.
+        let is_hurried =
+            self.probe.evaluator == Evaluator::Source && dimensions > 32 && !self.has_rare();
+        let look = look.first_points(if is_hurried { LOOK_POINTS / 2 } else { LOOK_POINTS });
+        let normals = look.normals(&self.probe.integral, dimensions);
         Guide::new(look, normals, self.outputs.iter().map(|output| (output.index, output.centre)))
     }
 

@@ -5,8 +5,9 @@
 //! skew of the replicates and the rate at which their error falls.
 
 use super::{
-    axis::{self, centred, dot, project},
+    axis,
     look::Look,
+    vectors::{centred, dot, project},
 };
 use crate::{combine::tilt::Tilt, math::exp::exp_f64, simd::level::Level};
 
@@ -15,8 +16,8 @@ pub const FEW_DIMENSIONS: usize = 4;
 const LEAST_STRETCH: f64 = 1.3;
 
 /// A look, as the proposals see it.
-pub struct Guide<'a> {
-    look: &'a Look,
+pub struct Guide {
+    look: Look,
     /// A row for each normal.
     normals: Vec<f32>,
     /// For each output that varies, its deviations in units of their mean size.
@@ -43,13 +44,9 @@ impl Line {
     }
 }
 
-impl<'a> Guide<'a> {
+impl Guide {
     /// `centres` has each output that varies, with its centre.
-    pub fn new(
-        look: &'a Look,
-        normals: Vec<f32>,
-        centres: impl Iterator<Item = (usize, f64)>,
-    ) -> Self {
+    pub fn new(look: Look, normals: Vec<f32>, centres: impl Iterator<Item = (usize, f64)>) -> Self {
         let scaled = |(output, centre): (usize, f64)| {
             let own =
                 Vec::from_iter(look.deviations(output, centre).map(|(_, deviation)| deviation));
@@ -57,7 +54,8 @@ impl<'a> Guide<'a> {
             let size: f64 = own.iter().map(|deviation| deviation.abs() / hits).sum();
             (size > 0.0).then(|| own.iter().map(|deviation| deviation / size).collect())
         };
-        Self { look, normals, deviations: centres.filter_map(scaled).collect() }
+        let deviations = centres.filter_map(scaled).collect();
+        Self { look, normals, deviations }
     }
 
     fn rows(&self) -> Vec<&[f32]> {

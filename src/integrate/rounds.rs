@@ -7,9 +7,10 @@ use super::{
     floor::{Floor, HEAD_ROWS},
     independence,
     integral::{Integral, PILOT_REPLICATES, name_output},
-    look::{Look, length},
+    look::Look,
     pilot::{self, LOOK_POINTS, Learnt},
     probe::{Evaluate, Probe},
+    vectors::length,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
