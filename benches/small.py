@@ -38,8 +38,11 @@ def on_one_core() -> None:
             means, deviations = next(arrays)
             return means + deviations * s.normal(16)
 
+        def ours(s: Any = s, arrays: Any = arrays) -> Any:
+            return s.normal(16, *next(arrays))
+
         name = f"16 normals with new arrays of {d:,} parameters, beside NumPy's arithmetic"
-        compare(name, lambda s=s, arrays=arrays: s.normal(16, *next(arrays)), by_hand, 20)
+        compare(name, ours, by_hand, 20)
 
     wide, out = quasirand.Sobol(16, "owen", 1, threads=1), np.empty((512, 256, 16))
     for method in "uniform", "normal":

@@ -123,7 +123,7 @@ fn trim(room: usize) {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::cache::*;
 
     #[test]
     fn it_keeps_what_is_in_use_and_the_largest() {

@@ -47,7 +47,7 @@ fn generated_paths_have_that_covariance() {
         let mut paths = vec![0f32; 7 * points];
         Generator::new(&sobol, &Device::cpu())
             .unwrap()
-            .fill(&Brownian::new(&times, 1, construction).unwrap(), &mut paths)
+            .fill(Brownian::new(&times, 1, construction).unwrap(), &mut paths)
             .unwrap();
         for (a, b) in (0..7).flat_map(|a| (0..=a).map(move |b| (a, b))) {
             let covariance = paths.chunks(7).map(|path| f64::from(path[a] * path[b])).sum::<f64>()

@@ -48,6 +48,11 @@ def of_scipy(dist: Any) -> _native.Draw | None:
     )
 
 
+def _support(dist: Any) -> tuple[float, float]:
+    low, high = dist.support()
+    return float(low), float(high)
+
+
 def _is_named(family: Any) -> bool:
     """Whether it is one of the families that `scipy.stats` has a name for."""
     return type(family) is type(getattr(sys.modules["scipy.stats"], family.name, None))
@@ -105,7 +110,7 @@ def _continuous(dist: Any, family: Any, name: str | None) -> _native.Draw:
     if _has_own(family, "_ppf") and family.name != "ksone":
         # SciPy's default isf is ppf(1 - t), which adds nothing, and is infinite below 2^-54.
         return tabulated(dist.ppf, dist.isf if _has_own(family, "_isf") else None, is_named, name)
-    support = tuple(map(float, dist.support()))
+    support = _support(dist)
     tails = None
     if _has_own(family, "_pdf") or _has_own(family, "_logpdf"):
         tails = _inverse.from_density(dist.pdf, support, dist.ppf([0.25, 0.5, 0.75]))
@@ -120,7 +125,7 @@ def _of_random_variable(dist: Any) -> _native.Draw:
     """One of SciPy's newer classes, such as `stats.Normal`, whose `ppf` is called `icdf`."""
     if np.ndim(dist.support()) > 1:
         raise ValueError("it has array parameters; pass a list of distributions")
-    support = tuple(map(float, dist.support()))
+    support = _support(dist)
     # SciPy does not export this base class.
     if any(base.__name__ == "DiscreteDistribution" for base in type(dist).__mro__):
         return _counted(dist.pmf, (dist.cdf, dist.ccdf), support, dist.median)
@@ -145,7 +150,7 @@ def _discrete(dist: Any, family: Any, _: str | None) -> _native.Draw:
         return _native.Draw.discrete(np.array(family.xk + shift, float), np.array(family.pk, float))
     # With no formula, SciPy's search for a far median would sum every mass up to there.
     median = dist.median if _has_own(family, "_cdf") else None
-    return _counted(dist.pmf, (dist.cdf, dist.sf), tuple(map(float, dist.support())), median)
+    return _counted(dist.pmf, (dist.cdf, dist.sf), _support(dist), median)
 
 
 def _counted(
@@ -169,7 +174,7 @@ def _counted(
         low if median is None and np.isfinite(low) else 0.0 if median is None else float(median())
     )
     first, last = reach(start, -1, lambda k: cdf(k - 1)), reach(start, 1, sf)
-    values = first + np.arange(round(last - first) + 1)
+    values = np.arange(round(last - first) + 1, dtype=np.float64) + first
     weights = np.array(pmf(values), float)
     weights[0] += cdf(first - 1)
     weights[-1] += max(sf(last), 0)

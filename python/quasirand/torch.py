@@ -213,7 +213,7 @@ class SobolEngine(NamedDraws[torch.Tensor]):
 
     @torch.compiler.disable(
         reason="a graph holds no object with ppf; use a text form such as 'gamma(2, 1)'"
-    )  # type: ignore[untyped-decorator]
+    )
     def _draw_outside_graph(self, n: int, dist: Any, *options: Any) -> torch.Tensor:
         if _is_transformed():
             dist = Tabulated(resolve(dist, self.dimension), self.dimension)

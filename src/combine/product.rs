@@ -64,7 +64,7 @@ impl<T: Real> Matrix<T> {
                 || self.multiply_one(rows, place, cast_slice_mut(scratch)),
             );
         }
-        let lines = if level.has_line_registers() && lanes * size_of::<T>() >= 4 * LINE_BYTES {
+        let lines = if level.has_line_registers() && lanes >= 4 * LINE_BYTES / size_of::<T>() {
             4
         } else {
             1

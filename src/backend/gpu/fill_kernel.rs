@@ -1,6 +1,6 @@
 //! What a fill kernel is specialised on. Everything else is an argument.
 
-use super::{device_map::MapCode, hardware::Hardware, staged::Staging};
+use super::{hardware::Hardware, map_code::MapCode, staged::Staging};
 use crate::{
     map::{
         device_map::{Cost, DeviceFunction, DeviceMap, Kinds, Lookup},

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use super::{
     arguments::{IntegrateJob, JointSource, Partial, TiltSource},
     card::Card,
-    device_map::{MapCode, UploadedMap},
+    device_map::UploadedMap,
     device_plan::reals,
     device_table::DeviceTable,
     integrate_kernel::{Code, IntegrateKernel, Walked},
+    map_code::MapCode,
     source::Kernel,
 };
 use crate::{

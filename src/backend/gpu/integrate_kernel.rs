@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    arguments, device_map::MapCode, device_plan::STAGED_NODE_BYTES, hardware::Hardware,
+    arguments, device_plan::STAGED_NODE_BYTES, hardware::Hardware, map_code::MapCode,
     staged::Staging, walk::Shape,
 };
 use crate::{

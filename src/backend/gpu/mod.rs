@@ -12,6 +12,7 @@ mod fill_kernel;
 mod hardware;
 mod integrate;
 mod integrate_kernel;
+mod map_code;
 mod mixer;
 mod path_kernel;
 mod paths;

@@ -4,9 +4,9 @@ use std::{borrow::Cow, fmt::Display};
 
 use super::{
     arguments::{fill_layouts, path_layouts, position_layouts},
-    device_map::MapCode,
     fill_kernel::FillKernel,
     integrate_kernel::IntegrateKernel,
+    map_code::MapCode,
     path_kernel::PathKernel,
     row_kernel::RowKernel,
     tiling::{LINE_BYTES, best_steps, log_threads},

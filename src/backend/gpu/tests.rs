@@ -2,10 +2,10 @@
 //! ignored unless asked for; .ci/run installs what they need.
 
 use super::{
-    device_map::MapCode,
     fill_kernel::FillKernel,
     hardware::Hardware,
     integrate_kernel::{Code, IntegrateKernel},
+    map_code::MapCode,
     path_kernel::PathKernel,
     row_kernel::RowKernel,
     source::Kernel,

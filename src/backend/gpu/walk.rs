@@ -4,9 +4,9 @@
 use std::fmt::Write;
 
 use super::{
-    device_map::MapCode,
     device_plan::{PlanArrays, reals},
     hardware::Hardware,
+    map_code::MapCode,
 };
 use crate::{
     combine::{
