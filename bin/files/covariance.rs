@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use quasirand::{MultivariateNormal, Sheet, excerpt};
+use quasirand::{Line, MultivariateNormal, Sheet, excerpt};
 
 use super::{
     Result, cell,
@@ -16,10 +16,29 @@ pub struct Square {
     pub rows: Vec<Vec<f64>>,
     /// Those of its columns, or else of its rows. Numbers that only count them are no names.
     pub names: Option<Vec<String>>,
+    /// Those of its rows.
+    pub labels: Option<Vec<String>>,
+    /// The number of its first row's line.
+    first_line: usize,
+    /// The words of each line before that.
+    pub above: Vec<Vec<String>>,
 }
 
 pub fn read(path: &Path) -> crate::Result<Square> {
-    super::read(path, parse)
+    const MOST_ABOVE: usize = 100;
+    super::read(path, |sheet| {
+        let square = parse(sheet)?;
+        let words = |line: Line| {
+            Vec::from_iter(
+                line.text
+                    .split(|c| Line::is_blank(c) || matches!(c, '#' | ',' | ';'))
+                    .map(String::from),
+            )
+        };
+        let above =
+            sheet.lines().take((square.first_line - 1).min(MOST_ABOVE)).map(words).collect();
+        Ok(Square { above, ..square })
+    })
 }
 
 fn parse(sheet: &Sheet) -> Result<Square> {
@@ -101,26 +120,31 @@ fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Square> {
             check_order(&cells, names.unwrap_or_default(), rows)?;
         }
     }
-    let numbers = |&row: &usize| (labels..width).map(|column| rows[row].number(column)).collect();
-    let names = names
-        .map(<[_]>::to_vec)
-        .filter(|names| !cell::count_up(names.iter().copied()))
-        .or_else(|| {
-            let mut columns = (0..labels)
-                .rev()
-                .map(|column| Vec::from_iter(order.iter().map(|&row| rows[row].cell(column))));
-            columns.find(|cells| !cell::count_up(cells.iter().copied()))
-        });
+    let numbers =
+        move |&row: &usize| (labels..width).map(|column| rows[row].number(column)).collect();
+    let named = |cells: Vec<&str>| {
+        (!cell::count_up(cells.iter().copied()))
+            .then(|| cells.into_iter().map(String::from).collect())
+    };
+    let labels = (0..labels)
+        .rev()
+        .find_map(|column| named(order.iter().map(|&row| rows[row].cell(column)).collect()));
     Ok(Square {
         rows: order.iter().map(numbers).collect::<Result<_>>()?,
-        names: names.map(|names| names.into_iter().map(String::from).collect()),
+        names: names.and_then(|names| named(names.into())).or_else(|| labels.clone()),
+        labels,
+        first_line: rows[0].line,
+        above: Vec::new(),
     })
 }
 
 /// Rows whose labels are not all the columns' names stay in their order. So none may bear the name
 /// of another column.
 fn check_order(labels: &[&str], names: &[&str], rows: &[Row]) -> Result<()> {
-    let is_misplaced = |&k: &usize| labels[k] != names[k] && names.contains(&labels[k]);
+    let is_misplaced = |&k: &usize| {
+        let is_label = |name: &&str| name.eq_ignore_ascii_case(labels[k]);
+        !is_label(&names[k]) && names.iter().any(is_label)
+    };
     (0..names.len()).find(is_misplaced).map_or(Ok(()), |k| {
         let (label, name) = (excerpt(labels[k]), excerpt(names[k]));
         Err(format!(

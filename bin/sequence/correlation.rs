@@ -44,7 +44,16 @@ pub fn copula(
 /// The column that each of the file's rows stands for.
 fn places(square: &Square, columns: &[Column]) -> std::result::Result<Vec<usize>, String> {
     let (rows, size) = (square.rows.len(), columns.len());
+    let is_column = |name: &&String| columns.iter().any(|column| column.name.trim() == *name);
     let Some(names) = &square.names else {
+        if let Some(line) =
+            square.above.iter().position(|words| words.iter().filter(is_column).count() > 1)
+        {
+            return Err(format!(
+                "line {}: it names columns, but is a comment or lacks a name for some row",
+                line + 1
+            ));
+        }
         let refusal = || {
             format!(
                 "it has {rows} rows and no names, for {size} columns; name its rows, or give one for each column"
@@ -52,6 +61,16 @@ fn places(square: &Square, columns: &[Column]) -> std::result::Result<Vec<usize>
         };
         return (rows == size).then(|| (0..size).collect()).ok_or_else(refusal);
     };
+    let labels = square.labels.iter().flatten();
+    if let Some((label, name)) =
+        labels.zip(names).find(|(label, name)| label != name && is_column(label))
+    {
+        return Err(format!(
+            "a row is called {}, where its column is {}",
+            excerpt(label),
+            excerpt(name)
+        ));
+    }
     let mut places = Vec::new();
     for name in names {
         let place = columns.iter().position(|column| column.name.trim() == name);

@@ -83,13 +83,13 @@ pub struct Options {
     #[arg(long = "column", value_name = "NAME=FORM", value_parser = marginals::parse_column, conflicts_with = "dist", allow_hyphen_values = true, help_heading = "Values")]
     pub columns: Vec<Column>,
     /// A square table of the columns' correlations, for a Gaussian copula; those that it does not name are independent
-    #[arg(long, value_name = "FILE", requires = "columns", help_heading = "Values")]
+    #[arg(long, value_name = "FILE", help_heading = "Values")]
     correlation: Option<PathBuf>,
     /// The type of the values [default: f64; for raw, the word's type; for poisson, u32]
     #[arg(long, help_heading = "Values")]
     dtype: Option<Dtype>,
     /// The mean of a normal, or of a log-normal's logarithm; with --covariance, one for all or M1,M2,... [default: 0]
-    #[arg(long, value_name = "M", allow_hyphen_values = true, value_delimiter = ',', action = clap::ArgAction::Set, help_heading = "Values")]
+    #[arg(long, value_name = "M", allow_hyphen_values = true, value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<f64>(), action = clap::ArgAction::Set, help_heading = "Values")]
     mean: Vec<f64>,
     /// The standard deviation, of the same [default: 1]
     #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = "Values")]
@@ -174,6 +174,7 @@ impl Options {
                 "--dist normal or log-normal, with no parentheses",
             ),
             ("mean with several values", self.mean.len() > 1, has_covariance, "--covariance"),
+            ("correlation", self.correlation.is_some(), !self.columns.is_empty(), "--column"),
             ("lambda", self.lambda.is_some(), self.dist == Dist::Named(Poisson), "--dist poisson"),
             ("stddev", self.stddev.is_some(), !has_covariance, "no --covariance"),
             (

@@ -107,7 +107,7 @@ impl PathOptions {
 
     /// `None` without a covariance. There is one mean for all variables, or one for each.
     pub fn multivariate_normal(&self, means: &[f64], is_quiet: bool) -> Result<Option<Values>> {
-        let Some(Square { rows, names }) = self.covariance(is_quiet)? else { return Ok(None) };
+        let Some(Square { rows, names, .. }) = self.covariance(is_quiet)? else { return Ok(None) };
         let means = match *means {
             [mean] => vec![mean; rows.len()],
             _ if means.len() == rows.len() => means.to_vec(),

@@ -151,6 +151,10 @@ def test_the_program_matches_a_file_by_its_names(run, text):
         ("a,x\n1,0.5\n0.5,1", "no --column is called .*x"),
         ("a 1 0.5\na 0.5 1", "a.* twice"),
         ("1,0.5\n0.5,1", "2 rows and no names, for 3 columns"),
+        (",a,b\na,1,0.6\nc,0.6,1", "a row is called .*c"),
+        (",a,b\nB,1,0.6\nA,0.6,1", "names differ"),
+        ("# c b a\n1 0 0\n0 1 0\n0 0 1", "line 1: it names columns"),
+        ("c,b\n1,0,0\n0,1,0\n0,0,1", "line 1: it names columns"),
         ("a,b\n2,0.5\n0.5,1", "1 on its diagonal"),
     ],
 )
@@ -171,3 +175,9 @@ def test_a_covariance_keeps_its_names_and_takes_a_mean_for_each(run):
     )
     assert run(f"{command} brownian -d 4", text).stdout.startswith(b"x_0,x_1,y_0,y_1\n")
     assert b"--mean has 3 values" in run(f"{command} normal --mean 1,2,3", text, 1).stderr
+
+
+def test_a_correlation_needs_columns(run):
+    assert (
+        b"needs --column" in run("generate -n 2 -d 1 --dist normal --correlation f", "1", 1).stderr
+    )
