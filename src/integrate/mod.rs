@@ -16,6 +16,7 @@ mod look;
 mod pilot;
 mod probe;
 mod proposal;
+mod resolution;
 pub mod rounds;
 pub mod settings;
 mod vectors;

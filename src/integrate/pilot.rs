@@ -11,6 +11,7 @@ use super::{
     look::{FEW_POINTS, Look, centre},
     probe::{Evaluate, LOOK_SPACING, Probe},
     proposal::{FEW_DIMENSIONS, Guide},
+    resolution::unresolved,
 };
 use crate::{
     combine::tilt::Tilt,
@@ -33,6 +34,8 @@ pub struct Learnt {
     pub tuned: Option<(Tuned, f64)>,
     /// The look that reached furthest.
     pub scout: Option<Look>,
+    /// For each output of a tuned run, the least that its interval must reach.
+    pub unresolved: Vec<f64>,
 }
 
 pub fn far_look<E: From<Error>>(
@@ -71,9 +74,13 @@ pub fn run<E: From<Error>>(
     let outputs = Vec::from_iter(centres.iter().enumerate().filter(varies).map(output));
     let mut pilot =
         Pilot { probe, evaluate, budget, points, outputs, plain: &plain, far: far.as_ref() };
-    let winner = if pilot.outputs.is_empty() { None } else { pilot.race()? };
+    let looks = if pilot.outputs.is_empty() { Vec::new() } else { pilot.try_proposals()? };
+    let winner = pilot.race(&looks)?;
+    let won = looks.iter().find(|own| winner.as_ref().is_some_and(|winner| winner.0 == own.0));
+    let unresolved =
+        won.map_or(Ok(Vec::new()), |(_, look)| unresolved(&probe.integral, look, &centres))?;
     let tuned = winner.map(|(tilt, share)| (Tuned { tilt, centres }, 1.0 / share));
-    Ok(Learnt { tuned, scout: far.or(Some(plain)) })
+    Ok(Learnt { tuned, scout: far.or(Some(plain)), unresolved })
 }
 
 /// One that varies.
@@ -96,8 +103,7 @@ struct Pilot<'a, E> {
 
 impl<E: From<Error>> Pilot<'_, E> {
     /// The winner, with its share of the plain points' error.
-    fn race(&mut self) -> Result<Option<(Tilt, f64)>, E> {
-        let looks = self.try_proposals()?;
+    fn race(&mut self, looks: &[(Tilt, Look)]) -> Result<Option<(Tilt, f64)>, E> {
         let rare_spreads =
             Vec::from_iter(self.outputs.iter().map(|&Output { index, centre, .. }| {
                 looks.iter().map(|(_, look)| look.plain_spread(index, centre)).fold(0.0, f64::max)

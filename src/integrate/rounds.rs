@@ -44,6 +44,7 @@ pub struct Rounds {
     /// How many times less error the pilot found with the round's tilt.
     gain: f64,
     scout: Option<Look>,
+    unresolved: Vec<f64>,
     /// Of each output, once the first batch is in.
     floors: Vec<Floor>,
     /// Whether a tilted point had a value that is not finite, so that the run must start again.
@@ -71,10 +72,11 @@ impl Rounds {
         if evaluator.takes_arrays() && checked >= 8 {
             independence::check(&mut probe, checked, evaluate)?;
         }
-        let Learnt { tuned, scout } = match settings.pilot_budget().filter(|_| probe.can_tilt()) {
-            Some(budget) => pilot::run(&mut probe, budget, evaluate)?,
-            None => Learnt::default(),
-        };
+        let Learnt { tuned, scout, unresolved } =
+            match settings.pilot_budget().filter(|_| probe.can_tilt()) {
+                Some(budget) => pilot::run(&mut probe, budget, evaluate)?,
+                None => Learnt::default(),
+            };
         let gain = tuned.as_ref().map_or(1.0, |tuned| tuned.1);
         let cut = Cut { tuned: tuned.map(|tuned| Arc::new(tuned.0)), ..first };
         Ok(Self {
@@ -82,6 +84,7 @@ impl Rounds {
             cut,
             gain,
             scout,
+            unresolved,
             floors: Vec::new(),
             is_spoilt: false,
             done: 0,
@@ -243,7 +246,12 @@ impl Rounds {
     fn summarise(&self, output: usize) -> Result<Summary> {
         let (integral, outputs) = (&self.probe.integral, self.floors.len());
         let totals = Vec::from_iter(self.totals[output..].iter().step_by(outputs).copied());
-        let floor = self.floors[output].reach(self.done, integral.settings.confidence);
+        // A median follows most replicates, so it can be off by half a point of one: 3 in so many evaluations.
+        let is_median = integral.settings.method == Method::Median;
+        let evaluations =
+            if is_median { self.done.min(6 * self.cut.points.end) } else { self.done };
+        let floor = self.floors[output].reach(evaluations, integral.settings.confidence);
+        let floor = self.unresolved.get(output).map_or(floor, |&least| floor.max(least));
         integral
             .statistic
             .summarise(&totals, self.cut.points.end, integral.epsilon, floor)

@@ -142,3 +142,20 @@ def test_noise_and_a_products_rounding_are_allowed():
     weights = rng.normal(size=(100, 7)).astype("f4")
     product = integrate(lambda x: (x @ weights).sum(1), 100, 1024, seed=1, dtype="f4")
     assert product.estimate == pytest.approx(weights.sum() / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("f", "value"), [(lambda x: (1 - x) ** -0.5, 2), (lambda x: np.log(1 - x) ** 4, 24)]
+)
+def test_the_interval_allows_for_what_float32_cannot_resolve(f, value):
+    results = [integrate(f, 1, seed=seed, dtype="f4") for seed in range(40)]
+    assert sum(x.interval[0] <= value <= x.interval[1] for x in results) >= 37
+    assert np.median([x.interval[1] - x.interval[0] for x in results]) < value / 500
+
+
+def test_a_tuned_median_covers_a_step():
+    results = [
+        integrate(lambda z: z > 4, 1, 1024, seed=seed, coordinates="normal", method="median")
+        for seed in range(300)
+    ]
+    assert sum(x.interval[0] <= special.ndtr(-4) <= x.interval[1] for x in results) >= 279
