@@ -93,7 +93,7 @@ fn explain(context: &Context, missing: Error, refusal: Option<Error>) -> Error {
     let reason = match (context.driver.vendor, refusal) {
         (Vendor::Hip, _) => return missing,
         (_, Some(refusal)) => format!("the driver refused a built-in kernel ({refusal})"),
-        (_, None) => "only the plain draws are built in, so this one needs a compiler".into(),
+        (_, None) => "only the standard draws are built in, so this one needs a compiler".into(),
     };
     Error::new(missing.kind(), format!("{reason}: {missing}"))
 }

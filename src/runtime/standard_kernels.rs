@@ -1,4 +1,4 @@
-//! The kernels of the plain draws as PTX, which NVIDIA's driver compiles with no toolkit.
+//! The kernels of the standard draws as PTX, which NVIDIA's driver compiles with no toolkit.
 //!
 //! `tools/make-ptx` writes the file. It has two Zstandard frames: a line for each kernel with the
 //! fingerprint of its source, and then the kernels in that order, each ending in NUL.

@@ -1,4 +1,4 @@
-"""The plain draws need only NVIDIA's driver, and the others say what they need."""
+"""The standard draws need only NVIDIA's driver, and the others say what they need."""
 
 import os
 import sys
@@ -37,7 +37,7 @@ def test_the_program_gives_the_cpus_bits(cuda, quasirand_cli, bare, dist):
 
 def test_other_draws_say_how_to_get_nvrtc(quasirand_cli, on_double, bare):
     environment = on_double | bare | {"DOUBLE_TAKES_PTX": "1"}
-    assert b"plain draws only" in quasirand_cli("devices", env=environment).stdout
+    assert b"standard draws only" in quasirand_cli("devices", env=environment).stdout
     quasirand_cli(f"{PLAIN} --device cuda", env=environment)
     error = quasirand_cli(f"{PLAIN} --device cuda --dist brownian", 1, env=environment).stderr
-    assert b"only the plain draws are built in" in error and b"NVRTC" in error
+    assert b"only the standard draws are built in" in error and b"NVRTC" in error

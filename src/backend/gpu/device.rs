@@ -31,7 +31,7 @@ impl Backend for Card {
         let compiler = match session.try_compiler() {
             Ok(compiler) => compiler,
             Err(cause) if session.has_standard_kernel(&Kernel::Position.source()) => {
-                format!("plain draws only, as {cause}")
+                format!("standard draws only, as {cause}")
             }
             Err(cause) => return Err(Error::new(cause.kind(), format!("{name}: {cause}"))),
         };
