@@ -15,10 +15,12 @@ use crate::{
 
 /// Only a normal this far out can be lost to rounding.
 const FAR: f32 = 4.5;
+/// Few points are stuck, and the function goes on rising where they stand still.
+const MARGIN: f64 = 3.0;
 /// With more dimensions, one replicate's coordinates would take too much memory.
 const MOST_DIMENSIONS: usize = 1 << 16;
 
-/// For each output, what a tilted look's stuck points add to it.
+/// For each output, a bound on what a tilted look's stuck points hide of it.
 pub fn unresolved(integral: &Integral, look: &Look, centres: &[f64]) -> Result<Vec<f64>> {
     let (dimensions, tilted) =
         (integral.first.dimensions(), look.tilt().map_or(0, |tilt| tilt.dimensions()));
@@ -61,7 +63,7 @@ pub fn unresolved(integral: &Integral, look: &Look, centres: &[f64]) -> Result<V
     }
     let of = |(output, &centre): (usize, &f64)| {
         let stuck = look.deviations(output, centre).zip(&is_stuck).filter(|own| *own.1);
-        stuck.map(|((weight, deviation), _)| weight * deviation.abs() / rows as f64).sum()
+        stuck.map(|((weight, deviation), _)| MARGIN * weight * deviation.abs() / rows as f64).sum()
     };
     Ok(centres.iter().enumerate().map(of).collect())
 }

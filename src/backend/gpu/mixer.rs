@@ -33,7 +33,8 @@ impl Mixer {
     ) -> Self {
         let uses_tensor_cores = hardware.has_exact_tensor_cores && size == 8 && width >= 32;
         let (along, across) = if x_is_factors { (0, 1) } else { (1, 0) };
-        let width = width.min(256 / size);
+        // AMD's compiler spills sooner.
+        let width = width.min(if hardware.is_short_of_shared_memory { 128 } else { 256 } / size);
         let (mut tile, mut warps) = ([0; 2], [0; 2]);
         let square = 1 << ((width.ilog2() + u32::from(factors > 64)) / 2);
         let needed = factors.div_ceil(WARP[along] * MOST_WARPS).next_power_of_two();

@@ -85,13 +85,14 @@ impl PathKernel {
                 if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
             let width = match (is_point_major, rotated > 0) {
                 (false, false) => 4,
-                (false, true) => 2,
+                (false, true) if !hardware.is_short_of_shared_memory => 2,
                 _ => 2 / words,
             };
             let lanes = 1 << (width / factors).max(1).ilog2();
             let most_leaf = match (rotated > 0, lanes * factors) {
                 // A leaf's values are gathered together.
                 (_, 3..) if hardware.is_short_of_shared_memory && is_point_major => 2,
+                (true, _) if hardware.is_short_of_shared_memory => 4,
                 (true, 1) => 16,
                 (true, 2) => 8,
                 (_, width) => Shape::most_leaf(width * words),
