@@ -43,7 +43,7 @@ pub fn read(path: &Path) -> crate::Result<Square> {
 
 fn parse(sheet: &Sheet) -> Result<Square> {
     let too_many = format!("the matrix may have at most {MOST_ROWS} rows");
-    let grid = Grid::new(sheet, MOST_ROWS * MOST_ROWS, &too_many)?;
+    let grid = Grid::new(sheet, MOST_ROWS, MOST_ROWS * MOST_ROWS, &too_many)?;
     let (first, rest) = (&grid.body[0], &grid.body[1..]);
     let width = grid.width();
     let as_numbers = square(grid.names(), &grid.body, width);

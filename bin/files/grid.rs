@@ -62,17 +62,23 @@ impl<'a> Row<'a> {
 }
 
 impl<'a> Grid<'a> {
-    /// Gives up, with the error `too_many`, once there are clearly more than `most_cells`.
-    pub fn new(sheet: &'a Sheet, most_cells: usize, too_many: &str) -> Result<Self> {
-        let (mut rows, mut count) = (Vec::new(), 0);
-        for line in sheet.lines().map(without_comment) {
-            if line.text.chars().all(Line::is_blank) {
-                continue;
-            }
-            count += line.cells().count();
-            if count > most_cells + SPARE_CELLS {
-                return Err(too_many.into());
-            }
+    /// Gives up, with the error `too_many`, if there are clearly more than so many rows or cells.
+    pub fn new(
+        sheet: &'a Sheet,
+        most_rows: usize,
+        most_cells: usize,
+        too_many: &str,
+    ) -> Result<Self> {
+        let lines = sheet
+            .lines()
+            .map(without_comment)
+            .filter(|line| !line.text.chars().all(Line::is_blank));
+        let cells: usize = lines.clone().map(|line| line.cells().count()).sum();
+        if cells > most_cells + SPARE_CELLS || lines.clone().count() > most_rows + SPARE_CELLS {
+            return Err(too_many.into());
+        }
+        let mut rows = Vec::new();
+        for line in lines {
             let is_digits =
                 |cell: &str| !cell.is_empty() && cell.bytes().all(|b| b.is_ascii_digit());
             let cells = Vec::from_iter(line.cells().map(trimmed));

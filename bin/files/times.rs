@@ -19,7 +19,7 @@ pub fn read(path: &Path, most: usize) -> crate::Result<Vec<f64>> {
 
 fn parse(sheet: &Sheet, most: usize) -> Result<Vec<f64>> {
     let too_many = format!("it has more than {most} times, and each takes a dimension");
-    let grid = Grid::new(sheet, most * CELLS_OF_A_TIME, &too_many)?;
+    let grid = Grid::new(sheet, most, most * CELLS_OF_A_TIME, &too_many)?;
     if let Some(row) = grid.below.first() {
         let cause = row.refuse(grid.width() - 1);
         return Err(format!("{cause}; if the line is only a note, start it with `#`"));
@@ -68,9 +68,11 @@ fn in_a_column(grid: &Grid) -> Result<Vec<f64>> {
         column > 0 && grid.body[0].cell(0).is_empty() && grid.body[0].cell(column) == "0";
     let rows = &grid.body[usize::from(has_header)..];
     let times = rows.iter().map(|row| row.number(column)).collect::<Result<_>>()?;
+    let over_an_index =
+        grid.above.last().filter(|row| row.cell(0).is_empty() && row.width() == column + 1);
     for label in 0..column {
         let cells = rows.iter().map(|row| row.cell(label));
-        let names = if has_header { grid.body.first() } else { grid.names() };
+        let names = if has_header { grid.body.first() } else { grid.names().or(over_an_index) };
         // R leaves out the name over its index, and pandas leaves it empty.
         let name =
             names.map(|names| if names.cells.len() > column { names.cell(label) } else { "" });
