@@ -100,7 +100,7 @@ impl IntegrateKernel {
                 _ if is_wide => 1,
                 // AMD's compiler spills sooner, and many outputs leave it few registers.
                 _ if hardware.is_short_of_shared_memory => {
-                    if is_stored {
+                    if is_stored || plan.factors > 2 {
                         1
                     } else {
                         4
