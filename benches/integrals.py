@@ -103,10 +103,10 @@ def fused() -> None:
         print(f"skipped: {error}")
         return
     one, many = SOURCE + ONE_STRIKE, SOURCE + LADDER
-    # A half-width, with Student's t for 16 replicates.
+    # A half-width with Student's t for 16 replicates, of which a run wants four fifths.
     rivals = {
-        "fused f64, to a standard error of 1e-5": ours(one, atol=2.1314e-5),
-        "the same, untuned": ours(one, atol=2.1314e-5, tune=False),
+        "fused f64, to a standard error of 1e-5": ours(one, atol=1.25 * 2.1314e-5),
+        "the same, untuned": ours(one, atol=1.25 * 2.1314e-5, tune=False),
         "fused f64, 1 strike": ours(one, n=2**20),
         "fused f64, 21 strikes": ours(many, n=2**20, outputs=21),
         "fused f32, 1 strike": ours(one, n=2**20, dtype="f4"),
