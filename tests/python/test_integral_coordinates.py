@@ -67,7 +67,7 @@ def test_bad_paths_are_named():
 )
 def test_distributions_are_the_draws(dist, dtype):
     def opened(item):
-        return item.replace("uniform(", "uniform-open(") if isinstance(item, str) else item
+        return item.replace("uniform", "uniform-open") if isinstance(item, str) else item
 
     same = list(map(opened, dist)) if isinstance(dist, list) else opened(dist)
     drawn = [Sobol(5, "owen", 5, r).sample(100, same, dtype=dtype) for r in (0, 1)]

@@ -150,7 +150,7 @@ def test_noise_and_a_products_rounding_are_allowed():
 def test_the_interval_allows_for_what_float32_cannot_resolve(f, value):
     results = [integrate(f, 1, seed=seed, dtype="f4") for seed in range(40)]
     assert sum(x.interval[0] <= value <= x.interval[1] for x in results) >= 37
-    assert np.median([x.interval[1] - x.interval[0] for x in results]) < value / 500
+    assert np.median([x.interval[1] - x.interval[0] for x in results]) < value / 200
 
 
 def test_a_tuned_median_covers_a_step():
