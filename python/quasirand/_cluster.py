@@ -119,7 +119,8 @@ class _Tasks:
         except TimeoutError:
             return []
         sums, seconds = self._pending[0].result()
-        self._pending.popleft()
+        # A wait that timed out holds the future until the next garbage collection.
+        self._pending.popleft().release()
         self._batches_a_task = max(int(_SECONDS_A_TASK / max(seconds, 1e-4)), 1)
         return list(sums)
 
