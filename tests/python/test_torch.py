@@ -60,7 +60,7 @@ def test_unscrambled_points_are_pytorchs(dimension, dtype, device):
         assert points.device.type == device
         assert_same(points.cpu(), step(theirs).numpy())
         assert ours.num_generated == theirs.num_generated
-    assert (ours.dimension, ours.scramble, ours.MAXDIM) == (dimension, False, Theirs.MAXDIM)
+    assert (ours.dimension, ours.scramble, ours.MAXDIM) == (dimension, False, 2**20)
 
 
 def test_out_is_resized_and_may_have_gaps(device):
@@ -280,7 +280,7 @@ def test_a_refused_draw_keeps_the_position(call, error, words):
         (lambda: SobolEngine(1).normal(1, device="xpu:1"), ValueError, "not on xpu:1"),
         (lambda: SobolEngine(1).draw(1, torch.empty(1, device="meta")), ValueError, "not on meta"),
         (lambda: SobolEngine(0), ValueError, "at least 1 dimension"),
-        (lambda: SobolEngine(Theirs.MAXDIM + 1), ValueError, "too many dimensions"),
+        (lambda: SobolEngine(SobolEngine.MAXDIM + 1), ValueError, "too many dimensions"),
         (lambda: SobolEngine(1).draw(-1), ValueError, "n must be 0 to"),
         (lambda: SobolEngine(1).draw(1.5), TypeError, "n must be an integer"),
         (lambda: SobolEngine(1).draw(1, dtype="f4"), TypeError, "one of PyTorch's"),
