@@ -25,7 +25,7 @@ __device__ double integrand(const Point& w, const double* parameters) {
 
 fn report(name: &str, result: Estimate) {
     println!(
-        "{name}: {:.4} with a standard error of {:.4}",
+        "{name}: {:.4} with a standard error of {:.1e}",
         result.estimate, result.standard_error
     );
 }
