@@ -19,7 +19,10 @@ pub trait Spread: Default {
     /// Moves the block on to the next one, which starts at `index`.
     fn advance(&mut self, plane: Plane, index: u64, log_points: u32, block: &mut [u32]);
 
-    /// The Owen keys of each of `lanes`.
+    /// After how many of a block's `lanes` the Owen keys repeat.
+    fn key_period(plane: Plane, lanes: usize) -> usize;
+
+    /// The Owen keys of each of the first `lanes`.
     fn keys<'a>(&'a mut self, plane: Plane<'a>, lanes: usize) -> impl Fn(usize) -> [u32; 4] + 'a;
 }
 
@@ -74,6 +77,11 @@ impl Spread for Single {
     }
 
     #[inline(always)]
+    fn key_period(_: Plane, lanes: usize) -> usize {
+        lanes
+    }
+
+    #[inline(always)]
     fn keys<'a>(&'a mut self, plane: Plane<'a>, _: usize) -> impl Fn(usize) -> [u32; 4] + 'a {
         let keys = plane.keys().map(|row| row[0]);
         move |_| keys
@@ -100,10 +108,10 @@ impl Interleaved {
         repeat(lanes, vector.len());
     }
 
-    /// How far to repeat a row: to whole groups of vectors, or to all of `lanes`.
+    /// How far to repeat a row: to a multiple of `unit`, a power of two, or to all of `lanes`.
     #[inline(always)]
-    fn period(dimensions: usize, lanes: usize) -> usize {
-        lanes.min(dimensions * (GROUP >> dimensions.trailing_zeros()).max(1))
+    fn period(dimensions: usize, unit: usize, lanes: usize) -> usize {
+        lanes.min(dimensions * (unit >> dimensions.trailing_zeros()).max(1))
     }
 }
 
@@ -114,7 +122,7 @@ impl Spread for Interleaved {
         plane.seek(index, &mut block[..dimensions]);
         for bit in 0..log_points {
             let (done, next) = block[..dimensions << (bit + 1)].split_at_mut(dimensions << bit);
-            let (step, later) = next.split_at_mut(Self::period(dimensions, done.len()));
+            let (step, later) = next.split_at_mut(Self::period(dimensions, GROUP, done.len()));
             Self::repeat_step(plane, bit, bit.checked_sub(1), step);
             later.copy_from_slice(&done[step.len()..]);
             xor_repeated(later, step);
@@ -133,11 +141,17 @@ impl Spread for Interleaved {
             self.steps.resize_with(level + 8, Lanes::default);
         }
         let (step, period) =
-            (&mut self.steps[level], Self::period(block.len() >> log_points, block.len()));
+            (&mut self.steps[level], Self::period(block.len() >> log_points, GROUP, block.len()));
         if step.is_empty() {
             Self::repeat_step(plane, bit, Some(log_points - 1), step.sized(period));
         }
         xor_repeated(block, step.sized(period));
+    }
+
+    /// Keys for a whole block would crowd it out of the first cache.
+    #[inline(always)]
+    fn key_period(plane: Plane, lanes: usize) -> usize {
+        Self::period(plane.vector(0).len(), 4 * GROUP, lanes)
     }
 
     #[inline(always)]

@@ -128,7 +128,12 @@ impl<S: Spread> Walker<S> {
                 }
                 words[number] = if table.owen {
                     let scrambled = half.scrambled.sized(lanes);
-                    owen(block, words[0], half.spread.keys(plane, lanes), scrambled);
+                    let period = S::key_period(plane, lanes);
+                    let keys = half.spread.keys(plane, period);
+                    for lane in (0..lanes).step_by(period) {
+                        let high = words[0].get(lane..).unwrap_or_default();
+                        owen(&block[lane..], high, &keys, &mut scrambled[lane..][..period]);
+                    }
                     scrambled
                 } else {
                     block
@@ -142,9 +147,10 @@ impl<S: Spread> Walker<S> {
     }
 }
 
-/// Scrambles high halves or, given the scrambled `high` ones, low halves.
+/// Scrambles high halves or, given the scrambled `high` ones, low halves. It is bound by its arithmetic,
+/// and explicit vectors give the instructions that the compiler finds for these loops.
 #[inline(always)]
-fn owen(block: &[u32], high: &[u32], keys: impl Fn(usize) -> [u32; 4], out: &mut [u32]) {
+fn owen(block: &[u32], high: &[u32], keys: &impl Fn(usize) -> [u32; 4], out: &mut [u32]) {
     let block = &block[..out.len()];
     if high.is_empty() {
         for lane in 0..out.len() {
