@@ -7,15 +7,29 @@ use super::level::Level;
 
 pub const LINE_BYTES: usize = 64;
 
-/// Writes the first columns of `rows` as the rows of `out`, until that is full. Values take 4 or 8
-/// bytes, and `pitch`, the length of a row, is whole lines.
-pub fn transpose<T: Pod>(level: Level, rows: &[T], pitch: usize, out: &mut [T]) {
-    if size_of::<T>() == 4 {
-        let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
-        dispatch!(level.explicit(), simd => squares::<_, u32x16<_>, 16>(simd, rows, pitch, out));
-    } else {
-        let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
-        dispatch!(level.explicit(), simd => squares::<_, u64x8<_>, 8>(simd, rows, pitch, out));
+/// Writes the first columns of `rows` as the rows of `out`, until that is full. A pitch is the distance
+/// from a row to the next.
+pub fn transpose<T: Pod>(level: Level, rows: &[T], pitch: usize, out: &mut [T], out_pitch: usize) {
+    let pitches = [pitch, out_pitch];
+    match size_of::<T>() {
+        4 => {
+            let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
+            dispatch!(level.explicit(), simd => squares::<_, u32x16<_>, 16>(simd, rows, pitches, out));
+        }
+        8 => {
+            let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
+            dispatch!(level.explicit(), simd => squares::<_, u64x8<_>, 8>(simd, rows, pitches, out));
+        }
+        _ => one_by_one(rows, rows.len() / pitch, pitches, out),
+    }
+}
+
+#[inline(always)]
+fn one_by_one<T: Copy>(rows: &[T], height: usize, [pitch, out_pitch]: [usize; 2], out: &mut [T]) {
+    for (column, out) in out.chunks_mut(out_pitch).enumerate() {
+        for (row, value) in out[..height].iter_mut().enumerate() {
+            *value = rows[row * pitch + column];
+        }
     }
 }
 
@@ -23,18 +37,14 @@ pub fn transpose<T: Pod>(level: Level, rows: &[T], pitch: usize, out: &mut [T]) 
 fn squares<S: Simd, V: SimdBase<S>, const SIDE: usize>(
     simd: S,
     rows: &[V::Element],
-    pitch: usize,
+    pitches @ [pitch, out_pitch]: [usize; 2],
     out: &mut [V::Element],
 ) {
     let height = rows.len() / pitch;
-    for (number, out) in out.chunks_mut(SIDE * height).enumerate() {
+    for (number, out) in out.chunks_mut(SIDE * out_pitch).enumerate() {
         let columns = &rows[number * SIDE..];
-        if height < SIDE || out.len() < SIDE * height {
-            for (column, out) in out.chunks_exact_mut(height).enumerate() {
-                for (row, value) in out.iter_mut().enumerate() {
-                    *value = columns[row * pitch + column];
-                }
-            }
+        if height < SIDE || out.len() <= (SIDE - 1) * out_pitch {
+            one_by_one(columns, height, pitches, out);
             continue;
         }
         for first in (0..height).step_by(SIDE) {
@@ -52,7 +62,7 @@ fn squares<S: Simd, V: SimdBase<S>, const SIDE: usize>(
                 }
             }
             for (k, line) in square.iter().enumerate() {
-                line.store_slice(&mut out[k * height + first..][..SIDE]);
+                line.store_slice(&mut out[k * out_pitch + first..][..SIDE]);
             }
         }
     }

@@ -5,20 +5,23 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 
-use super::{mapper::Mapper, walk};
+use super::{
+    mapper::Mapper,
+    row_buffer::{RowBuffer, aligned_runs},
+    walk,
+};
 use crate::{
     backend::interface::Job,
     map::interface::SharedMap,
-    simd::level::Level,
+    simd::{level::Level, transpose::transpose},
     sink::request::{Layout, Request},
     words::table::Table,
 };
 
 /// A point's part of a tile is a cache line of f32, or two of f64.
 const TILE_DIMENSIONS: usize = 16;
-/// Enough to pay for starting a walk. It is no power of two, so that the tile's rows do not all
-/// fall in one set of the cache.
-const TILE_POINTS: usize = 2048 + 16;
+/// Enough to pay for starting a walk.
+const TILE_POINTS: usize = 2048;
 /// Fewer points are faster one value at a time.
 const LEAST_POINTS: usize = 4;
 
@@ -31,46 +34,51 @@ pub fn fill(
     request: &Request,
     out: &mut [u8],
 ) {
-    let rows = |request: &Request, out: &mut [u8]| {
-        let rows = out.chunks_exact_mut(request.points * job.format.dtype.size());
-        for (dimension, row) in request.dimensions.clone().zip(rows) {
+    let size = job.format.dtype.size();
+    let rows = |request: &Request, pitch: usize, out: &mut [u8]| {
+        for (dimension, row) in request.dimensions.clone().zip(out.chunks_exact_mut(pitch * size)) {
             let one = Request { dimensions: dimension..dimension + 1, ..request.clone() };
-            walk::fill(table, &one, &Mapper::new(level, &*maps[dimension], job.format, 0), row);
+            let mapper = Mapper::new(level, &*maps[dimension], job.format, 0);
+            walk::fill(table, &one, &mapper, &mut row[..request.points * size]);
         }
     };
     if request.fastest_layout() == Layout::DimensionMajor {
-        return rows(request, out);
+        return rows(request, request.points, out);
     }
     if request.points < LEAST_POINTS && request.dimensions.len() == maps.len() {
         return walk::fill(table, request, &Mapper::new(level, job.map, job.format, 0), out);
     }
-    match job.format.dtype.size() {
-        1 => by_tiles::<u8>(request, rows, out),
-        2 => by_tiles::<u16>(request, rows, cast_slice_mut(out)),
-        4 => by_tiles::<u32>(request, rows, cast_slice_mut(out)),
-        _ => by_tiles::<u64>(request, rows, cast_slice_mut(out)),
+    match size {
+        1 => by_tiles::<u8>(level, request, rows, out),
+        2 => by_tiles::<u16>(level, request, rows, cast_slice_mut(out)),
+        4 => by_tiles::<u32>(level, request, rows, cast_slice_mut(out)),
+        _ => by_tiles::<u64>(level, request, rows, cast_slice_mut(out)),
     }
 }
 
-fn by_tiles<T: Pod>(request: &Request, rows: impl Fn(&Request, &mut [u8]), out: &mut [T]) {
+fn by_tiles<T: Pod>(
+    level: Level,
+    request: &Request,
+    rows: impl Fn(&Request, usize, &mut [u8]),
+    mut out: &mut [T],
+) {
     let dimensions = request.dimensions.len();
-    let room = dimensions.min(TILE_DIMENSIONS) * request.points.min(TILE_POINTS);
-    let mut tile = vec![T::zeroed(); room];
-    for (number, out) in out.chunks_mut(TILE_POINTS * dimensions).enumerate() {
-        let offset = request.offset.wrapping_add((number * TILE_POINTS) as u64);
-        let points = out.len() / dimensions;
+    let mut buffer =
+        RowBuffer::new(dimensions.min(TILE_DIMENSIONS), request.points.min(TILE_POINTS));
+    let (tile, pitch) = buffer.rows();
+    for run in aligned_runs(request, TILE_POINTS) {
+        let (now, rest) = out.split_at_mut(run.values());
         for skipped in (0..dimensions).step_by(TILE_DIMENSIONS) {
             let band = TILE_DIMENSIONS.min(dimensions - skipped);
             let first = request.dimensions.start + skipped;
-            let part =
-                Request { offset, points, dimensions: first..first + band, ..request.clone() };
-            let tile = &mut tile[..band * points];
-            rows(&part, cast_slice_mut(tile));
-            for (point, out) in out.chunks_exact_mut(dimensions).enumerate() {
-                for (row, value) in out[skipped..][..band].iter_mut().enumerate() {
-                    *value = tile[row * points + point];
-                }
-            }
+            let tile = &mut tile[..band * pitch];
+            rows(
+                &Request { dimensions: first..first + band, ..run.clone() },
+                pitch,
+                cast_slice_mut(tile),
+            );
+            transpose(level, tile, pitch, &mut now[skipped..], dimensions);
         }
+        out = rest;
     }
 }

@@ -6,5 +6,6 @@ pub mod cores;
 mod device;
 mod fill;
 mod mapper;
+mod row_buffer;
 pub mod tiles;
 mod walk;

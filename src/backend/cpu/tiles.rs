@@ -10,6 +10,7 @@ use bytemuck::cast_slice_mut;
 use super::{
     cores::{Cpu, VALUES_PER_THREAD},
     mapper::Mapper,
+    row_buffer::{RowBuffer, aligned_runs, pitch},
     walk::{self, RowWalker},
 };
 use crate::{
@@ -20,10 +21,7 @@ use crate::{
     error::Result,
     interrupt,
     map::{format::Format, interface::Map, of_normals::of_normals},
-    simd::{
-        level::Level,
-        transpose::{LINE_BYTES, transpose},
-    },
+    simd::{level::Level, transpose::transpose},
     sink::request::{Layout, Request},
     threads,
     words::table::Table,
@@ -100,17 +98,15 @@ impl Tiles<'_> {
     }
 
     fn fill_points<T: Real>(&self, request: &Request, tile_points: usize, mut out: &mut [T]) {
-        let (values, line) = (self.table.dimensions, LINE_BYTES / size_of::<T>());
-        let pitch = pitch::<T>(tile_points.min(request.points));
-        let mut buffer = bytemuck::zeroed_vec::<T>(values * pitch + line);
-        let padding = buffer.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
-        let buffer = &mut buffer[padding..][..values * pitch];
+        let values = self.table.dimensions;
+        let mut buffer = RowBuffer::new(values, tile_points.min(request.points));
+        let (buffer, pitch) = buffer.rows();
         let mut scratch = Scratch::default();
         for tile in aligned_runs(request, tile_points) {
             let rows = buffer.chunks_exact_mut(pitch).map(|row| &mut row[..tile.points]);
             self.fill_rows(&tile, &mut Vec::from_iter(rows), &mut scratch);
             let (now, rest) = out.split_at_mut(tile.values());
-            transpose(self.cpu.level, buffer, pitch, now);
+            transpose(self.cpu.level, buffer, pitch, now, values);
             out = rest;
         }
     }
@@ -165,24 +161,4 @@ impl Tiles<'_> {
             }
         }
     }
-}
-
-/// The length of a buffer's row for this many points. It is an odd number of cache lines, so that a
-/// column's rows do not all fall in one cache set.
-fn pitch<T>(points: usize) -> usize {
-    let line = LINE_BYTES / size_of::<T>();
-    (points.div_ceil(line) | 1) * line
-}
-
-/// Cuts the request's points where their index is a multiple of `points`, a power of two. The
-/// words of such a run come from one seek.
-fn aligned_runs(request: &Request, points: usize) -> impl Iterator<Item = Request> + use<> {
-    let mut rest = request.clone();
-    std::iter::from_fn(move || {
-        let length = rest.points.min(points - (rest.offset % points as u64) as usize);
-        let run = Request { points: length, ..rest.clone() };
-        rest.offset = rest.offset.wrapping_add(length as u64);
-        rest.points -= length;
-        (length > 0).then_some(run)
-    })
 }
