@@ -88,7 +88,7 @@ impl<'a> Grid<'a> {
             rows.push(Row { line: line.number, cells, may_be_decimal });
         }
         let Some(last) = rows.iter().rposition(Row::has_number) else {
-            let lost = rows.iter().find(|row| row.filled().all(cell::may_be_a_value));
+            let lost = rows.iter().find(|row| row.filled().last().is_none_or(cell::may_be_a_value));
             return Err(
                 lost.map_or("it holds no numbers".into(), |row| row.refuse(row.width().max(1) - 1))
             );

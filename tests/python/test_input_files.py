@@ -181,6 +181,7 @@ def test_covariances(run, text):
         ("1,0,0.5\n2,0.5,1\n4,1,1\n4,1,1", "not square"),
         ("A,B,C\n1,0,0\n0,1,0", "not square"),
         (",A,B\nB,1,0\nC,0,1", "names differ"),
+        (",A,B\nA,100%,60%\nB,60%,100%", "line 2: `60%` is no number"),
     ],
 )
 def test_an_entry_is_never_dropped_or_invented(run, text, cause):
