@@ -109,7 +109,8 @@ fn separator_of(text: &str) -> char {
     let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("# "));
     let lines = Vec::from_iter(lines.take(SAMPLE_LINES));
     let is_number = |cell: &&str| {
-        let cell = cell.trim_matches(|c| c == '"' || Line::is_blank(c));
+        // A percentage is refused later, which takes its own cell to explain.
+        let cell = cell.trim_matches(|c| matches!(c, '"' | '%') || Line::is_blank(c));
         !cell.ends_with(',') && cell.replacen(',', ".", 1).parse::<f64>().is_ok()
     };
     let numbers = |separator| {
