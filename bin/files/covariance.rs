@@ -1,6 +1,9 @@
 //! `--covariance` and `--correlation`: a square table, whose rows and columns may have names.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use quasirand::{Line, MultivariateNormal, Sheet, excerpt};
 
@@ -12,6 +15,7 @@ use super::{
 const MOST_ROWS: usize = MultivariateNormal::MAX_VARIABLES;
 
 pub struct Square {
+    path: PathBuf,
     /// In the order of its columns.
     pub rows: Vec<Vec<f64>>,
     /// Those of its columns, or else of its rows. Numbers that only count them are no names.
@@ -22,6 +26,28 @@ pub struct Square {
     first_line: usize,
     /// The words of each line before that.
     pub above: Vec<Vec<String>>,
+}
+
+impl Square {
+    /// Its rows, if they are a covariance. The library keeps the factor that this finds.
+    pub fn as_covariance(&self) -> Result<&[Vec<f64>]> {
+        let normal = MultivariateNormal::new(&vec![0.0; self.rows.len()], &self.rows);
+        normal.map(|_| &self.rows[..]).map_err(|refusal| self.explain(&refusal))
+    }
+
+    /// The library's refusal of this matrix, with the file's names for the entries that it counts.
+    pub fn explain(&self, refusal: &quasirand::Error) -> String {
+        let (text, file) = (refusal.to_string(), self.path.display());
+        let named = |piece: &str| {
+            let (index, rest) = piece.split_once(']')?;
+            let name = self.names.as_ref()?.get(index.parse::<usize>().ok()?)?;
+            Some(format!("{}]{rest}", excerpt(name)))
+        };
+        let pieces = text.split('[').map(|piece| named(piece).unwrap_or_else(|| piece.into()));
+        let is_counted = self.names.is_none() && text.contains('[');
+        let counting = if is_counted { "; rows and columns count from 0" } else { "" };
+        format!("{file}: {}{counting}", Vec::from_iter(pieces).join("["))
+    }
 }
 
 pub fn read(path: &Path) -> crate::Result<Square> {
@@ -37,7 +63,7 @@ pub fn read(path: &Path) -> crate::Result<Square> {
         };
         let above =
             sheet.lines().take((square.first_line - 1).min(MOST_ABOVE)).map(words).collect();
-        Ok(Square { above, ..square })
+        Ok(Square { path: path.into(), above, ..square })
     })
 }
 
@@ -130,6 +156,7 @@ fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Square> {
         .rev()
         .find_map(|column| named(order.iter().map(|&row| rows[row].cell(column)).collect()));
     Ok(Square {
+        path: PathBuf::new(),
         rows: order.iter().map(numbers).collect::<Result<_>>()?,
         names: names.and_then(|names| named(names.into())).or_else(|| labels.clone()),
         labels,

@@ -25,7 +25,7 @@ pub fn copula(
     let in_file = |cause: String| format!("{}: {cause}", file.display());
     let places = places(&square, columns).map_err(in_file)?;
     // This way an error counts the file's own rows.
-    Copula::new(&"uniform".parse()?, &square.rows).map_err(|error| in_file(error.to_string()))?;
+    Copula::new(&"uniform".parse()?, &square.rows).map_err(|error| square.explain(&error))?;
 
     let mut matrix =
         Vec::from_iter((0..size).map(|i| Vec::from_iter((0..size).map(|j| f64::from(i == j)))));

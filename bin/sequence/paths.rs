@@ -93,7 +93,9 @@ impl PathOptions {
         };
         let levels = match &covariance {
             None => Brownian::new(&times, factors, construction)?,
-            Some(covariance) => Brownian::with_covariance(&times, &covariance.rows, construction)?,
+            Some(square) => {
+                Brownian::with_covariance(&times, square.as_covariance()?, construction)?
+            }
         };
         let factors = covariance.and_then(|square| square.names).unwrap_or_default();
         let names = factors
@@ -107,7 +109,8 @@ impl PathOptions {
 
     /// `None` without a covariance. There is one mean for all variables, or one for each.
     pub fn multivariate_normal(&self, means: &[f64], is_quiet: bool) -> Result<Option<Values>> {
-        let Some(Square { rows, names, .. }) = self.covariance(is_quiet)? else { return Ok(None) };
+        let Some(square) = self.covariance(is_quiet)? else { return Ok(None) };
+        let rows = &square.rows;
         let means = match *means {
             [mean] => vec![mean; rows.len()],
             _ if means.len() == rows.len() => means.to_vec(),
@@ -121,8 +124,8 @@ impl PathOptions {
             }
         };
         Ok(Some(Values {
-            draw: MultivariateNormal::new(&means, &rows)?.into(),
-            names: names.unwrap_or_default(),
+            draw: MultivariateNormal::new(&means, square.as_covariance()?)?.into(),
+            names: square.names.unwrap_or_default(),
         }))
     }
 

@@ -188,6 +188,19 @@ def test_an_entry_is_never_dropped_or_invented(run, text, cause):
     assert cause in run("-d 6 --covariance f", text, status=1).stderr.decode()
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (",A,B\nA,1,0.5\nB,0.4,1", "entry [`A`][`B`] is 0.5, but [`B`][`A`] is 0.4"),
+        (",1,0\n0,0.4,1\n1,1,0.5", "entry [`1`][`0`] is 0.5, but [`0`][`1`] is 0.4"),
+        ("1,0.5\n0.4,1", "entry [0][1] is 0.5, but [1][0] is 0.4; rows and columns count from 0"),
+    ],
+)
+def test_an_impossible_matrix_is_refused_in_its_files_terms(run, text, cause):
+    message = run("-d 2 --covariance f", text, status=1).stderr.decode()
+    assert f"f: the covariance is not symmetric: {cause}" in message
+
+
 def test_sizes_must_agree(run):
     assert b"need 2 dimensions" in run("-d 3 --times f", "1 2", status=1).stderr
     assert b"no multiple of 2" in run("-d 5 --factors 2", "", status=1).stderr
