@@ -1,21 +1,18 @@
 //! `--covariance` and `--correlation`: a square table, whose rows and columns may have names.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, path::Path};
 
 use quasirand::{Line, MultivariateNormal, Sheet, excerpt};
 
 use super::{
     Result, cell,
     grid::{Grid, Row},
+    in_file,
 };
 
 const MOST_ROWS: usize = MultivariateNormal::MAX_VARIABLES;
 
 pub struct Square {
-    path: PathBuf,
     /// In the order of its columns.
     pub rows: Vec<Vec<f64>>,
     /// Those of its columns, or else of its rows. Numbers that only count them are no names.
@@ -30,14 +27,14 @@ pub struct Square {
 
 impl Square {
     /// Its rows, if they are a covariance. The library keeps the factor that this finds.
-    pub fn as_covariance(&self) -> Result<&[Vec<f64>]> {
+    pub fn as_covariance(&self, file: &Path) -> Result<&[Vec<f64>]> {
         let normal = MultivariateNormal::new(&vec![0.0; self.rows.len()], &self.rows);
-        normal.map(|_| &self.rows[..]).map_err(|refusal| self.explain(&refusal))
+        normal.map(|_| &self.rows[..]).map_err(|refusal| in_file(file, self.explain(&refusal)))
     }
 
     /// The library's refusal of this matrix, with the file's names for the entries that it counts.
     pub fn explain(&self, refusal: &quasirand::Error) -> String {
-        let (text, file) = (refusal.to_string(), self.path.display());
+        let text = refusal.to_string();
         let named = |piece: &str| {
             let (index, rest) = piece.split_once(']')?;
             let name = self.names.as_ref()?.get(index.parse::<usize>().ok()?)?;
@@ -46,7 +43,7 @@ impl Square {
         let pieces = text.split('[').map(|piece| named(piece).unwrap_or_else(|| piece.into()));
         let is_counted = self.names.is_none() && text.contains('[');
         let counting = if is_counted { "; rows and columns count from 0" } else { "" };
-        format!("{file}: {}{counting}", Vec::from_iter(pieces).join("["))
+        Vec::from_iter(pieces).join("[") + counting
     }
 }
 
@@ -63,7 +60,7 @@ pub fn read(path: &Path) -> crate::Result<Square> {
         };
         let above =
             sheet.lines().take((square.first_line - 1).min(MOST_ABOVE)).map(words).collect();
-        Ok(Square { path: path.into(), above, ..square })
+        Ok(Square { above, ..square })
     })
 }
 
@@ -156,7 +153,6 @@ fn square(header: Option<&Row>, rows: &[Row], width: usize) -> Result<Square> {
         .rev()
         .find_map(|column| named(order.iter().map(|&row| rows[row].cell(column)).collect()));
     Ok(Square {
-        path: PathBuf::new(),
         rows: order.iter().map(numbers).collect::<Result<_>>()?,
         names: names.and_then(|names| named(names.into())).or_else(|| labels.clone()),
         labels,

@@ -7,7 +7,10 @@ use quasirand::{Copula, Marginals, MultivariateNormal, excerpt};
 use super::marginals::Column;
 use crate::{
     Result,
-    files::covariance::{self, Square},
+    files::{
+        covariance::{self, Square},
+        in_file,
+    },
     note,
 };
 
@@ -22,10 +25,10 @@ pub fn copula(
     if size > most {
         return Err(format!("--correlation takes at most {most} columns, not {size}").into());
     }
-    let in_file = |cause: String| format!("{}: {cause}", file.display());
-    let places = places(&square, columns).map_err(in_file)?;
+    let places = places(&square, columns).map_err(|cause| in_file(file, cause))?;
     // This way an error counts the file's own rows.
-    Copula::new(&"uniform".parse()?, &square.rows).map_err(|error| square.explain(&error))?;
+    Copula::new(&"uniform".parse()?, &square.rows)
+        .map_err(|error| in_file(file, square.explain(&error)))?;
 
     let mut matrix =
         Vec::from_iter((0..size).map(|i| Vec::from_iter((0..size).map(|j| f64::from(i == j)))));
@@ -36,7 +39,7 @@ pub fn copula(
     }
     if !is_quiet {
         let by = if square.names.is_some() { "by name" } else { "in their order" };
-        note(in_file(format!("correlates {} of the {size} columns, {by}", places.len())));
+        note(in_file(file, format!("correlates {} of the {size} columns, {by}", places.len())));
     }
     Ok(Copula::new(marginals, &matrix)?)
 }

@@ -68,7 +68,7 @@ impl PathOptions {
     ) -> Result<Values> {
         let covariance = self.covariance(is_quiet)?;
         let factors =
-            covariance.as_ref().map(|square| square.rows.len()).or(self.factors).unwrap_or(1);
+            covariance.as_ref().map(|(_, square)| square.rows.len()).or(self.factors).unwrap_or(1);
         if let Some(given) = self.factors.filter(|&given| given != factors) {
             return Err(
                 format!("--factors is {given}, but the covariance has {factors} rows").into()
@@ -93,11 +93,11 @@ impl PathOptions {
         };
         let levels = match &covariance {
             None => Brownian::new(&times, factors, construction)?,
-            Some(square) => {
-                Brownian::with_covariance(&times, square.as_covariance()?, construction)?
+            Some((file, square)) => {
+                Brownian::with_covariance(&times, square.as_covariance(file)?, construction)?
             }
         };
-        let factors = covariance.and_then(|square| square.names).unwrap_or_default();
+        let factors = covariance.and_then(|(_, square)| square.names).unwrap_or_default();
         let names = factors
             .iter()
             .flat_map(|name| (0..times.len()).map(move |step| format!("{name}_{step}")));
@@ -109,7 +109,7 @@ impl PathOptions {
 
     /// `None` without a covariance. There is one mean for all variables, or one for each.
     pub fn multivariate_normal(&self, means: &[f64], is_quiet: bool) -> Result<Option<Values>> {
-        let Some(square) = self.covariance(is_quiet)? else { return Ok(None) };
+        let Some((file, square)) = self.covariance(is_quiet)? else { return Ok(None) };
         let rows = &square.rows;
         let means = match *means {
             [mean] => vec![mean; rows.len()],
@@ -124,12 +124,12 @@ impl PathOptions {
             }
         };
         Ok(Some(Values {
-            draw: MultivariateNormal::new(&means, square.as_covariance()?)?.into(),
+            draw: MultivariateNormal::new(&means, square.as_covariance(file)?)?.into(),
             names: square.names.unwrap_or_default(),
         }))
     }
 
-    fn covariance(&self, is_quiet: bool) -> Result<Option<Square>> {
+    fn covariance(&self, is_quiet: bool) -> Result<Option<(&Path, Square)>> {
         let Some(file) = &self.covariance else { return Ok(None) };
         let square = files::covariance::read(file)?;
         if !is_quiet {
@@ -137,7 +137,7 @@ impl PathOptions {
             let (first, last) = (square.rows[0][0], square.rows[size - 1][size - 1]);
             note(format_args!("{file}: {size} by {size}, with variances from {first} to {last}"));
         }
-        Ok(Some(square))
+        Ok(Some((file, square)))
     }
 
     fn equal_steps(&self, dimensions: Option<usize>, factors: usize) -> Result<Vec<f64>> {
