@@ -109,7 +109,7 @@ fn separator_of(text: &str) -> char {
     let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("# "));
     let lines = Vec::from_iter(lines.take(SAMPLE_LINES));
     let is_number = |cell: &&str| {
-        // A percentage is refused later, which takes its own cell to explain.
+        // Percentages count, so that their table is split into cells and the error can name one.
         let cell = cell.trim_matches(|c| matches!(c, '"' | '%') || Line::is_blank(c));
         !cell.ends_with(',') && cell.replacen(',', ".", 1).parse::<f64>().is_ok()
     };
