@@ -8,6 +8,7 @@ use crate::{
     sink::request::{Layout, Request},
     words::{
         owen::{owen_high, owen_low},
+        plane::Plane,
         spread::{Interleaved, Lanes, Single, Spread},
         table::Table,
         window::Window,
@@ -128,12 +129,7 @@ impl<S: Spread> Walker<S> {
                 }
                 words[number] = if table.owen {
                     let scrambled = half.scrambled.sized(lanes);
-                    let period = S::key_period(plane, lanes);
-                    let keys = half.spread.keys(plane, period);
-                    for lane in (0..lanes).step_by(period) {
-                        let high = words[0].get(lane..).unwrap_or_default();
-                        owen(&block[lane..], high, &keys, &mut scrambled[lane..][..period]);
-                    }
+                    owen(&mut half.spread, plane, block, words[0], scrambled);
                     scrambled
                 } else {
                     block
@@ -147,19 +143,23 @@ impl<S: Spread> Walker<S> {
     }
 }
 
-/// Scrambles high halves or, given the scrambled `high` ones, low halves. It is bound by its arithmetic,
-/// and explicit vectors give the instructions that the compiler finds for these loops.
+/// Scrambles high halves or, given the scrambled `high` ones, low halves. The compiler vectorises these
+/// loops, and with AVX2 explicit vectors are no faster.
 #[inline(always)]
-fn owen(block: &[u32], high: &[u32], keys: &impl Fn(usize) -> [u32; 4], out: &mut [u32]) {
-    let block = &block[..out.len()];
-    if high.is_empty() {
-        for lane in 0..out.len() {
-            out[lane] = owen_high(block[lane], keys(lane));
-        }
-    } else {
-        let high = &high[..out.len()];
-        for lane in 0..out.len() {
-            out[lane] = owen_low(block[lane], high[lane], keys(lane));
+fn owen<S: Spread>(spread: &mut S, plane: Plane, block: &[u32], high: &[u32], out: &mut [u32]) {
+    let period = S::key_period(plane, out.len());
+    let keys = spread.keys(plane, period);
+    for first in (0..out.len()).step_by(period) {
+        let (block, out) = (&block[first..][..period], &mut out[first..][..period]);
+        if high.is_empty() {
+            for lane in 0..period {
+                out[lane] = owen_high(block[lane], keys(lane));
+            }
+        } else {
+            let high = &high[first..][..period];
+            for lane in 0..period {
+                out[lane] = owen_low(block[lane], high[lane], keys(lane));
+            }
         }
     }
 }
