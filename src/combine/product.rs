@@ -8,7 +8,10 @@ use fearless_simd::{dispatch, f32x16, f64x8, prelude::*};
 
 use crate::{
     element::Real,
-    simd::{level::Level, transpose::LINE_BYTES},
+    simd::{
+        level::Level,
+        line::{LINE_BYTES, Line},
+    },
 };
 
 /// The outputs of a tile. With its lines they take three quarters of the vector registers.
@@ -26,10 +29,6 @@ pub struct Matrix<T> {
 /// Memory that a product works in, and that the next may use again.
 #[derive(Default)]
 pub struct Scratch(Vec<Line>);
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Line([u8; LINE_BYTES]);
 
 impl<T: Real> Matrix<T> {
     /// `weight` takes an output and an input. There are no more inputs than outputs.

@@ -5,8 +5,6 @@ use fearless_simd::{dispatch, prelude::*, u32x16, u64x8};
 
 use super::level::Level;
 
-pub const LINE_BYTES: usize = 64;
-
 /// Writes the first columns of `rows` as the rows of `out`, until that is full. A pitch is the distance
 /// from a row to the next.
 pub fn transpose<T: Pod>(level: Level, rows: &[T], pitch: usize, out: &mut [T], out_pitch: usize) {

@@ -68,6 +68,19 @@ impl Request {
         }
     }
 
+    /// Cuts the points where their index is a multiple of `points`, a power of two. The words of such
+    /// a run come from one seek.
+    pub(crate) fn aligned_runs(&self, points: usize) -> impl Iterator<Item = Self> + use<> {
+        let mut rest = self.clone();
+        std::iter::from_fn(move || {
+            let length = rest.points.min(points - (rest.offset % points as u64) as usize);
+            let run = Self { points: length, ..rest.clone() };
+            rest.offset = rest.offset.wrapping_add(length as u64);
+            rest.points -= length;
+            (length > 0).then_some(run)
+        })
+    }
+
     /// The dimensions and the points of a whole piece.
     fn piece_size(&self, limit: usize) -> (usize, usize) {
         match self.layout {

@@ -7,7 +7,7 @@ use bytemuck::{Pod, cast_slice_mut};
 
 use super::{
     mapper::Mapper,
-    row_buffer::{RowBuffer, aligned_runs},
+    row_buffer::{pitch, row_buffer},
     walk,
 };
 use crate::{
@@ -63,10 +63,10 @@ fn by_tiles<T: Pod>(
     mut out: &mut [T],
 ) {
     let dimensions = request.dimensions.len();
-    let mut buffer =
-        RowBuffer::new(dimensions.min(TILE_DIMENSIONS), request.points.min(TILE_POINTS));
-    let (tile, pitch) = buffer.rows();
-    for run in aligned_runs(request, TILE_POINTS) {
+    let pitch = pitch::<T>(request.points.min(TILE_POINTS));
+    let mut lines = row_buffer::<T>(dimensions.min(TILE_DIMENSIONS), pitch);
+    let tile: &mut [T] = cast_slice_mut(&mut lines);
+    for run in request.aligned_runs(TILE_POINTS) {
         let (now, rest) = out.split_at_mut(run.values());
         for skipped in (0..dimensions).step_by(TILE_DIMENSIONS) {
             let band = TILE_DIMENSIONS.min(dimensions - skipped);

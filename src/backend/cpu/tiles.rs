@@ -10,7 +10,7 @@ use bytemuck::cast_slice_mut;
 use super::{
     cores::{Cpu, VALUES_PER_THREAD},
     mapper::Mapper,
-    row_buffer::{RowBuffer, aligned_runs, pitch},
+    row_buffer::{pitch, row_buffer},
     walk::{self, RowWalker},
 };
 use crate::{
@@ -77,7 +77,7 @@ impl Tiles<'_> {
             let factors = self.job.joints.iter().map(|joint| joint.plan.factors);
             let in_use =
                 factors.fold(self.tilted.map_or(1, |tilted| tilted.tilt.dimensions()), usize::max);
-            let tasks = aligned_runs(request, points_for(in_use)).map(|tile| {
+            let tasks = request.aligned_runs(points_for(in_use)).map(|tile| {
                 let parts = rows.iter_mut().filter_map(|row| row.split_off_mut(..tile.points));
                 (parts.collect::<Vec<_>>(), tile)
             });
@@ -88,7 +88,8 @@ impl Tiles<'_> {
         // A task has many tiles, which share one buffer.
         let tile_points = points_for(values);
         let task_points = (VALUES_PER_THREAD / values).next_power_of_two().max(tile_points);
-        let tasks = aligned_runs(request, task_points)
+        let tasks = request
+            .aligned_runs(task_points)
             .map_while(|run| Some((out.split_off_mut(..run.values())?, run)));
         let buffer_bytes = values * pitch::<T>(tile_points) * size_of::<T>();
         let threads = threads.min(BUFFERS_BYTES / buffer_bytes).max(1);
@@ -99,10 +100,11 @@ impl Tiles<'_> {
 
     fn fill_points<T: Real>(&self, request: &Request, tile_points: usize, mut out: &mut [T]) {
         let values = self.table.dimensions;
-        let mut buffer = RowBuffer::new(values, tile_points.min(request.points));
-        let (buffer, pitch) = buffer.rows();
+        let pitch = pitch::<T>(tile_points.min(request.points));
+        let mut lines = row_buffer::<T>(values, pitch);
+        let buffer: &mut [T] = cast_slice_mut(&mut lines);
         let mut scratch = Scratch::default();
-        for tile in aligned_runs(request, tile_points) {
+        for tile in request.aligned_runs(tile_points) {
             let rows = buffer.chunks_exact_mut(pitch).map(|row| &mut row[..tile.points]);
             self.fill_rows(&tile, &mut Vec::from_iter(rows), &mut scratch);
             let (now, rest) = out.split_at_mut(tile.values());
