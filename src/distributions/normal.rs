@@ -17,7 +17,9 @@ use crate::{
         of_normals::in_place,
         writer::{BATCH, Words, Writer, gather},
     },
-    math::normal::{NODES, locate_f32, locate_f64, step_f32, step_f64},
+    math::normal::{
+        FIRST_NODE_F32, FIRST_NODE_F64, NODES, locate_f32, locate_f64, step_f32, step_f64,
+    },
 };
 
 static FUNCTION: DeviceFunction = DeviceFunction {
@@ -116,7 +118,8 @@ fn normals_f32(words: &[u32], mean: f32, stddev: f32, out: &mut [f32]) {
     let (mut indices, mut nodes) = ([0; BATCH], [[0.0; 2]; BATCH]);
     for (out, words) in out.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
         for ((distance, index), &word) in out.iter_mut().zip(&mut indices).zip(words) {
-            (*index, *distance) = locate_f32(word);
+            let (number, own) = locate_f32(word);
+            (*index, *distance) = (number - FIRST_NODE_F32, own);
         }
         // SAFETY: the nodes reach from the first word's position to the centre.
         unsafe { gather(&NODES.single, &indices[..out.len()], &mut nodes) };
@@ -138,27 +141,29 @@ fn in_registers(
 ) {
     use fearless_simd::{f32x16, u32x16};
 
-    use crate::{math::normal::steps_f32, simd::pairs};
+    use crate::{math::normal::steps_f32, simd::pairs::Pairs};
 
-    let (Batch(indices), Batch(distances)) = &mut (Batch([0; _]), Batch([0.0; _]));
+    let (Batch(numbers), Batch(distances)) = &mut (Batch([0; _]), Batch([0.0; _]));
+    let table = Pairs::new(simd, &NODES.single, FIRST_NODE_F32);
     let (whole, rest) = out.split_at_mut(out.len() / 16 * 16);
     for (out, words) in whole.chunks_mut(BATCH).zip(words.chunks(BATCH)) {
-        for ((index, distance), &word) in indices.iter_mut().zip(&mut *distances).zip(words) {
-            (*index, *distance) = locate_f32(word);
+        for ((number, distance), &word) in numbers.iter_mut().zip(&mut *distances).zip(words) {
+            (*number, *distance) = locate_f32(word);
         }
-        let located = indices.as_chunks().0.iter().zip(distances.as_chunks().0);
+        let located = numbers.as_chunks().0.iter().zip(distances.as_chunks().0);
         let groups = out.as_chunks_mut().0.iter_mut().zip(words.as_chunks().0);
-        for ((out, words), (indices, distances)) in groups.zip(located) {
+        for ((out, words), (numbers, distances)) in groups.zip(located) {
             // SAFETY: the nodes reach from the first word's position to the centre.
-            let nodes = unsafe { pairs::load(simd, &NODES.single, indices) };
+            let nodes = unsafe { table.load(numbers) };
             let distances = f32x16::load_array_ref(simd, distances);
             let z = steps_f32(u32x16::load_array_ref(simd, words), nodes, distances);
             z.mul_add_precise(stddev, mean).store_array(out);
         }
     }
     for (value, &word) in rest.iter_mut().zip(&words[whole.len()..]) {
-        let (index, distance) = locate_f32(word);
-        *value = step_f32(word, NODES.single[index as usize], distance).mul_add(stddev, mean);
+        let (number, distance) = locate_f32(word);
+        let node = NODES.single[(number - FIRST_NODE_F32) as usize];
+        *value = step_f32(word, node, distance).mul_add(stddev, mean);
     }
 }
 
@@ -172,14 +177,15 @@ fn normals_f64<S: Simd>(
     out: &mut [f64],
 ) {
     let (Batch(offsets), Batch(distances), Batch(scales)) =
-        &mut (Batch([0; _]), Batch([0.0; _]), Batch([0.0; _]));
-    let (mut lows, nodes) = (low.chunks(BATCH), NODES.double.as_flattened());
+        &mut (Batch([2 * FIRST_NODE_F64; _]), Batch([0.0; _]), Batch([0.0; _]));
+    let mut lows = low.chunks(BATCH);
     for (out, high) in out.chunks_mut(BATCH).zip(high.chunks(BATCH)) {
         let lanes = offsets.iter_mut().zip(&mut *distances).zip(&mut *scales).zip(high);
         // Turning the sign of the factor gives the same product as turning the quantile's.
         let locate = |high: u32, low| {
-            let (index, distance) = locate_f64(high, low);
-            (2 * index, distance, if high >> 31 == 0 { stddev } else { -stddev })
+            let (number, distance) = locate_f64(high, low);
+            let sign = f64::from(high as i32).to_bits() & 1 << 63;
+            (2 * number, distance, f64::from_bits(stddev.to_bits() ^ sign))
         };
         if let Some(low) = lows.next() {
             for ((((offset, distance), scale), &high), &low) in lanes.zip(low) {
@@ -200,13 +206,10 @@ fn normals_f64<S: Simd>(
             let (mut z, mut h) = ([f64x8::splat(simd, 0.0); 2], [f64x8::splat(simd, 0.0); 2]);
             for k in 0..2 {
                 // SAFETY: the nodes reach from the first word's position to the centre, and spare
-                // lanes hold 0 or an earlier offset.
+                // lanes hold the first offset or an earlier word's.
                 let (node, slope) = unsafe {
-                    four_nodes(simd, nodes, &offsets[8 * k..][..4]).deinterleave(four_nodes(
-                        simd,
-                        nodes,
-                        &offsets[8 * k + 4..][..4],
-                    ))
+                    four_nodes(simd, &offsets[8 * k..][..4])
+                        .deinterleave(four_nodes(simd, &offsets[8 * k + 4..][..4]))
                 };
                 (z[k], h[k]) =
                     (node, slope * f64x8::load_array_ref(simd, &distances.as_chunks().0[k]));
@@ -227,12 +230,13 @@ fn normals_f64<S: Simd>(
 }
 
 /// # Safety
-/// Each offset is that of a pair in `nodes`.
+/// Each offset is twice a node's number.
 #[inline(always)]
-unsafe fn four_nodes<S: Simd>(simd: S, nodes: &[f64], offsets: &[u64]) -> f64x8<S> {
+unsafe fn four_nodes<S: Simd>(simd: S, offsets: &[u64]) -> f64x8<S> {
+    let origin = NODES.double.as_ptr().wrapping_sub(FIRST_NODE_F64 as usize).cast::<f64>();
     // SAFETY: the caller vouches for the offsets.
     let pair = |lane: usize| unsafe {
-        nodes.as_ptr().add(offsets[lane] as usize).cast::<[f64; 2]>().read()
+        origin.wrapping_add(offsets[lane] as usize).cast::<[f64; 2]>().read()
     };
     let low = f64x2::load_array(simd, pair(0)).combine(f64x2::load_array(simd, pair(1)));
     low.combine(f64x2::load_array(simd, pair(2)).combine(f64x2::load_array(simd, pair(3))))

@@ -41,39 +41,55 @@ pub static NODES: Nodes = {
     nodes
 };
 
-/// The node nearest to a word, and the distance from it.
+/// A node's number is the leading bits of its position. The first ones lie at 2^-1 and 2^-33.
+pub const FIRST_NODE_F32: u32 = (127 - 1) << NODE_BITS;
+pub const FIRST_NODE_F64: u64 = (1023 - 33) << NODE_BITS;
+
+/// The number of the node nearest to a word, and the distance from it.
+///
+/// Read as a signed number, a word of the upper half is its position with a minus sign: the last one lies
+/// at -1 + 0.5. Its distance keeps that sign.
 #[inline(always)]
 pub fn locate_f32(word: u32) -> (u32, f32) {
     const SPARE_BITS: usize = 23 - NODE_BITS;
+    /// Its last bits count ones, so writing them needs no conversion.
+    const WHOLE: f32 = (1 << 23) as f32;
     // In two exact parts, since one rounded float would lose the distance beside the centre.
-    let folded = fold(word).0 as i32;
-    let (coarse, fine) = ((folded & !127) as f32, (folded & 127) as f32 + 0.5);
+    let coarse = (word & !127) as i32 as f32;
+    let fine = f32::from_bits(WHOLE.to_bits() | word & 127) - (WHOLE - 0.5);
     let node = (coarse + fine).to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
-    let index = node.wrapping_sub(0.5f32.to_bits() >> SPARE_BITS);
-    (index, (coarse - f32::from_bits(node << SPARE_BITS)) + fine)
+    let number = node % (1 << (31 - SPARE_BITS));
+    (number, (coarse - f32::from_bits(node << SPARE_BITS)) + fine)
 }
 
-/// As [`locate_f32`]. A 32-bit word has no `low` half.
+/// As [`locate_f32`], but the distance is that of the word's mirror image in the lower half. A 32-bit word
+/// has no `low` half.
 #[inline(always)]
 pub fn locate_f64(high: u32, low: Option<u32>) -> (u64, f64) {
     const SPARE_BITS: usize = 52 - NODE_BITS;
     const STEP: f64 = 1.0 / (1u64 << 32) as f64;
+    let nearest = |position: f64| {
+        let node = position.to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
+        (node, f64::from_bits(node << SPARE_BITS))
+    };
+    let Some(low) = low else {
+        let position = (f64::from(high as i32) + 0.5).abs();
+        let (number, node) = nearest(position);
+        return (number, position - node);
+    };
     let (folded, upper) = fold(high);
-    let coarse = f64::from(folded as i32);
-    let fine = low.map_or(0.5, |low| f64::from(low ^ upper).mul_add(STEP, STEP / 2.0));
-    let node = (coarse + fine).to_bits().wrapping_add(1 << (SPARE_BITS - 1)) >> SPARE_BITS;
-    let index = node.wrapping_sub((STEP / 2.0).to_bits() >> SPARE_BITS);
-    let node = f64::from_bits(node << SPARE_BITS);
-    // A narrow word's position is exact as it stands.
-    (index, if low.is_none() { (coarse + fine) - node } else { (coarse - node) + fine })
+    let (coarse, fine) =
+        (f64::from(folded as i32), f64::from(low ^ upper).mul_add(STEP, STEP / 2.0));
+    let (number, node) = nearest(coarse + fine);
+    (number, (coarse - node) + fine)
 }
 
 /// The quantile of `word`, which lies at `distance` from a node.
 #[inline(always)]
 pub fn step_f32(word: u32, [z, slope]: [f32; 2], distance: f32) -> f32 {
-    let h = distance * slope;
+    let (z, h) = (f32::from_bits(z.to_bits() ^ (word & 1 << 31)), distance * slope);
     let series = (h * h).mul_add(NORMAL_H2[0] as f32, horner(z * h, &NORMAL_H0[..3]));
-    f32::from_bits(h.mul_add(series, z).to_bits() ^ (word & 1 << 31))
+    h.mul_add(series, z)
 }
 
 /// Likewise, for a vector of words.
@@ -84,11 +100,10 @@ pub fn steps_f32<S: Simd>(
     (z, slope): (f32x16<S>, f32x16<S>),
     distance: f32x16<S>,
 ) -> f32x16<S> {
-    let h = distance * slope;
+    let (z, h) = (f32x16::from_bits(z.to_bits() ^ (words & 1 << 31)), distance * slope);
     let (s, [first, second, third, ..]) = (z * h, NORMAL_H0.map(|term| term as f32));
     let series = s.mul_add_precise(third, second).mul_add_precise(s, first);
-    let series = (h * h).mul_add_precise(NORMAL_H2[0] as f32, series);
-    f32x16::from_bits(h.mul_add_precise(series, z).to_bits() ^ (words & 1 << 31))
+    h.mul_add_precise((h * h).mul_add_precise(NORMAL_H2[0] as f32, series), z)
 }
 
 /// The quantiles of the lower half, from their nodes' `z` and `h`, the slope times the distance.
