@@ -1,9 +1,10 @@
 """Arrays as memory to fill, whichever framework they belong to."""
 
+import functools
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,16 +20,8 @@ _VENDORS = {2: "cuda", 10: "hip"}
 _Memory: TypeAlias = tuple[
     int, np.dtype[Any], tuple[int, ...], Sequence[int] | None, str | None, int | None
 ]
-
-
-class Target(NamedTuple):
-    """An array's memory. On the host it has no device and no stream."""
-
-    address: int
-    dtype: np.dtype[Any]
-    is_fortran: bool
-    device: str | None
-    stream: int | None
+# Its address and type, whether it is in Fortran order, and its GPU and stream, if it has those.
+Target: TypeAlias = tuple[int, np.dtype[Any], bool, str | None, int | None]
 
 
 def allocate(
@@ -39,7 +32,7 @@ def allocate(
         on_host = np.empty(shape, _numpy_bfloat16() if dtype is BFLOAT16 else dtype)
         return on_host, describe(on_host, shape)
     array = DeviceArray._empty(shape, dtype, device)
-    return array, Target(array._buffer.address, dtype, False, device.name, device.own_stream)
+    return array, (array._buffer.address, dtype, False, device.name, device.own_stream)
 
 
 def _numpy_bfloat16() -> np.dtype[Any]:
@@ -58,11 +51,11 @@ def describe(out: Any, shape: tuple[int, ...], points_axis: int = 0) -> Target:
     memory = _of_tensor(torch, out) if is_tensor else _of_array(out)
     address, dtype, actual_shape, strides, device, stream = memory
     if actual_shape != shape:
-        raise ValueError(f"out must have the shape {shape}, not {actual_shape}")
+        raise ValueError(f"out must have the shape {shape}, not {tuple(actual_shape)}")
     if address % dtype.itemsize:
         raise ValueError(f"out is not aligned for {dtype}")
     is_fortran = strides is not None and _is_fortran(shape, strides, dtype.itemsize, points_axis)
-    return Target(address, dtype, is_fortran, device, stream)
+    return address, dtype, is_fortran, device, stream
 
 
 def c_strides(shape: tuple[int, ...], size: int) -> list[int]:
@@ -102,7 +95,8 @@ def _of_tensor(torch: Any, out: Any) -> _Memory:
         raise ValueError("out requires a gradient; pass out.detach()")
     if out.is_neg():
         raise ValueError("out is a view that negates its values; pass out.resolve_neg()")
-    if out.layout is not torch.strided or not (out.is_cuda or out.is_cpu):
+    is_cuda = out.is_cuda
+    if out.layout is not torch.strided or not (is_cuda or out.is_cpu):
         raise TypeError(
             "out must be a dense tensor on the CPU or on an NVIDIA or AMD GPU, "
             f"not a {out.layout} one on {out.device}"
@@ -111,13 +105,18 @@ def _of_tensor(torch: Any, out: Any) -> _Memory:
     if address == 0 and out.numel():
         raise ValueError("out has no memory of its own; pass a tensor that has")
     strides = None if out.is_contiguous() else [step * dtype.itemsize for step in out.stride()]
-    if not out.is_cuda:
-        return address, dtype, tuple(out.shape), strides, None, None
+    if not is_cuda:
+        return address, dtype, out.shape, strides, None, None
     index = out.get_device()
-    device = f"{'hip' if torch.version.hip else 'cuda'}:{index}"
     # torch.cuda.current_stream takes several times as long. Triton and Inductor call this too.
     stream = torch._C._cuda_getCurrentRawStream(index)
-    return address, dtype, tuple(out.shape), strides, device, stream
+    return address, dtype, out.shape, strides, gpu_of_torch(index), stream
+
+
+@functools.cache
+def gpu_of_torch(index: int) -> str:
+    """PyTorch calls AMD's GPUs "cuda" too."""
+    return f"{'hip' if sys.modules['torch'].version.hip else 'cuda'}:{index}"
 
 
 def _of_array(out: Any) -> _Memory:

@@ -132,10 +132,7 @@ class Cursor:
     def _first_index(self, n: int, offset: int | None) -> int:
         """The index of a draw's first point, if all `n` exist."""
         start = self.position if offset is None else whole("offset", offset, high=2**self.bits)
-        try:
-            self._sequence.check_range(start, n)
-        except ValueError as error:
-            raise ValueError(str(error).replace("a sequence of 64 bits", "bits=64")) from None
+        self._sequence.check_range(start, n)
         return start
 
     def _replicate_count(self, replicates: int | None) -> int | None:
@@ -154,6 +151,13 @@ class Cursor:
             )
             warn(message, OriginWarning)
 
+    def _check_next(self, draw: _native.Draw, n: int) -> None:
+        if self._sequence.is_captured:
+            # To read the position would wait for the GPU, which a capture must not.
+            self._first_index(n, 0)
+        else:
+            self._warn_of_origin(draw, self._first_index(n, None), n)
+
     def _fill(
         self,
         draw: _native.Draw,
@@ -165,13 +169,15 @@ class Cursor:
         replicates: int | None,
     ) -> Any:
         n = whole("n", n, high=2**64)
-        if offset is None and self._sequence.is_captured:
-            # To read the position would wait for the GPU, which a capture must not.
-            start = self._first_index(n, 0)
-        else:
-            start = self._first_index(n, offset)
-            self._warn_of_origin(draw, start, n)
-        replicates, point = self._replicate_count(replicates), draw.point(self._recipe.d)
+        if offset is not None:
+            offset = self._first_index(n, offset)
+            self._warn_of_origin(draw, offset, n)
+        elif out is None or self._recipe.scramble == "none":
+            # The fill checks its range too, but a draw that is refused should allocate nothing.
+            self._check_next(draw, n)
+        if replicates is not None:
+            replicates = self._replicate_count(replicates)
+        point = draw.point(self._recipe.d)
         shape = (n, *point) if replicates is None else (replicates, n, *point)
         if out is None:
             new = value_type(draw.usual_dtype(self._sequence) if dtype is None else dtype)
@@ -180,26 +186,26 @@ class Cursor:
                 _repeats.check_not_capturing()
             out, target = _arrays.allocate(shape, new, place)
         else:
-            target = _arrays.describe(out, shape, points_axis=0 if replicates is None else 1)
-        if dtype is not None and value_type(dtype) != target.dtype:
-            raise TypeError(f"out holds {target.dtype}, but dtype is {value_type(dtype)}")
+            target = _arrays.describe(out, shape, 0 if replicates is None else 1)
+        address, held, is_fortran, gpu, stream = target
+        if dtype is not None and value_type(dtype) != held:
+            raise TypeError(f"out holds {held}, but dtype is {value_type(dtype)}")
 
-        generator = self._generator(self._filling_device(target, device))
+        name = (gpu or "cpu") if device is None else self._filling_device(gpu, device)
+        generator = self._generators.get(name) or self._generator(name)
         _arrays.mark_changed(out)
-        memory = (target.address, math.prod(shape), target.is_fortran, target.stream)
-        first = None if offset is None else start % 2**64
-        generator.fill(draw, type_code(target.dtype), first, memory, replicates)
+        first = None if offset is None else offset % 2**64
+        memory = (address, math.prod(shape), is_fortran, stream)
+        generator.fill(draw, type_code(held), first, memory, replicates)
         if isinstance(out, DeviceArray):
-            self._device(out.device).wait_for(target.stream or 0)
+            self._device(out.device).wait_for(stream or 0)
         return out
 
-    def _filling_device(self, target: _arrays.Target, device: Any) -> str:
-        """The name of the device that fills `target`. Any can fill the host's memory."""
-        if device is None:
-            return target.device or "cpu"
+    def _filling_device(self, gpu: str | None, device: Any) -> str:
+        """The name of the device that fills memory on `gpu`. Any can fill the host's memory."""
         name = self._device(device).name
-        if target.device is None or target.device == name:
+        if gpu is None or gpu == name:
             return name
-        if str(device) not in ("gpu", target.device.split(":")[0]):
-            raise ValueError(f"out is on {target.device}, but device is {device}")
-        return target.device
+        if str(device) not in ("gpu", gpu.split(":")[0]):
+            raise ValueError(f"out is on {gpu}, but device is {device}")
+        return gpu

@@ -51,8 +51,8 @@ class _OnDevice(NumPy):
     """Arrays that are summed where they are, so that only three numbers an output leave."""
 
     def memory(self, array: Any) -> tuple[int, int | None]:
-        target = _arrays.describe(array, tuple(array.shape))
-        return target.address, target.stream
+        address, *_, stream = _arrays.describe(array, tuple(array.shape))
+        return address, stream
 
     def constant(self, numbers: list[float]) -> Any:
         return self.module.asarray(numbers)

@@ -15,6 +15,7 @@ import torch
 from torch.autograd import forward_ad
 
 from . import _handles, _native, _repeats
+from ._arrays import gpu_of_torch
 from ._checks import type_code
 from ._coordinates import LIVING, Joint
 from ._draw import Named, resolve
@@ -29,7 +30,6 @@ _NUMBER = b"number"
 _TENSOR = b"tensor"
 
 _NO_GRADIENT = "a draw has no gradient; detach its parameters, or scale standard values by them"
-_GPU = "hip" if torch.version.hip else "cuda"
 
 
 def run(
@@ -62,7 +62,7 @@ def run(
         return out
     # The usual draw on a GPU needs none of those checks, which take as long as its launch.
     memory = (out.data_ptr(), math.prod(shape), False, torch._C._cuda_getCurrentRawStream(index))
-    sequence._generator(f"{_GPU}:{index}").fill(draw, type_code(dtype), None, memory)
+    sequence._generator(gpu_of_torch(index)).fill(draw, type_code(dtype), None, memory)
     return out
 
 

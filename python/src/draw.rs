@@ -41,11 +41,13 @@ pub struct Draw {
     /// The length of a point's first axis, if it has two.
     pub factors: Option<usize>,
     paths: Option<Brownian>,
+    /// If not, to check it takes less time than to let other threads run.
+    pub may_build_tables: bool,
 }
 
 impl Draw {
     pub fn of(draw: impl Into<quasirand::Draw>) -> Self {
-        Self { draw: draw.into(), factors: None, paths: None }
+        Self { draw: draw.into(), factors: None, paths: None, may_build_tables: true }
     }
 
     /// The type with NumPy's `name`. To ask for real values as `int` is a TypeError.
@@ -96,7 +98,7 @@ impl Draw {
                 .then(|| item.extract::<f64>().ok())?
         };
         let is_unit = || number(0) == Some(0.0) && number(1) == Some(1.0);
-        Some(Self::of(match name {
+        let draw = Self::of(match name {
             "raw" => Distribution::Raw,
             "uniform" if is_unit() => Distribution::Uniform,
             "uniform-open" if is_unit() => Distribution::UniformOpen,
@@ -104,7 +106,8 @@ impl Draw {
             "log-normal" => Distribution::LogNormal { mean: number(0)?, stddev: number(1)? },
             "poisson" => Distribution::Poisson { lambda: number(0)? },
             _ => return None,
-        }))
+        });
+        Some(Self { may_build_tables: name == "poisson", ..draw })
     }
 
     #[staticmethod]
@@ -180,7 +183,7 @@ impl Draw {
             })?,
         };
         let paths = if increments { levels.increments() } else { levels };
-        Ok(Self { draw: (&paths).into(), factors, paths: Some(paths) })
+        Ok(Self { factors, paths: Some(paths.clone()), ..Self::of(&paths) })
     }
 
     #[staticmethod]
@@ -226,7 +229,7 @@ impl Draw {
     }
 
     fn part(&self, first: usize, end: usize) -> Self {
-        Self { draw: self.draw.part(first..end), factors: self.factors, paths: None }
+        Self { factors: self.factors, ..Self::of(self.draw.part(first..end)) }
     }
 
     /// Turns normals into paths, in place.

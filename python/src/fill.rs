@@ -86,7 +86,7 @@ impl Generator {
         out: Out,
         replicates: Option<usize>,
     ) -> Result {
-        let (draw, dtype) = (&draw.draw, draw.dtype_named(dtype)?);
+        let (&Draw { ref draw, may_build_tables, .. }, dtype) = (draw, draw.dtype_named(dtype)?);
         // SAFETY: the caller vouches for `out`.
         let (generator, target) =
             unsafe { out.bind(replicated(self.generator.clone(), replicates)?, dtype) };
@@ -95,9 +95,12 @@ impl Generator {
             let position = self.position.on_gpu(py, &generator)?;
             return detach(py, || generator.write_replayed(&position, draw, target));
         }
-        if offset.is_none() {
-            // A bad draw is refused before it takes points that another thread may want.
-            detach(py, || draw.check(dtype, generator.sobol()))?;
+        // A bad draw is refused before it takes points that another thread may want.
+        let check = || draw.check(dtype, generator.sobol());
+        match offset {
+            None if may_build_tables => detach(py, check)?,
+            None => check()?,
+            Some(_) => {}
         }
         self.position.with_points(py, generator.sobol(), offset, points as u128, |offset| {
             detach(py, || generator.write_at(offset, draw, target))

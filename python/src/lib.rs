@@ -29,7 +29,10 @@ impl From<quasirand::Error> for Error {
     fn from(error: quasirand::Error) -> Self {
         let message = error.to_string();
         Self(quantiles::with_cause(match error.kind() {
-            ErrorKind::InvalidInput | ErrorKind::PastEnd => PyValueError::new_err(message),
+            ErrorKind::InvalidInput => PyValueError::new_err(message),
+            ErrorKind::PastEnd => {
+                PyValueError::new_err(message.replace("a sequence of 64 bits", "bits=64"))
+            }
             ErrorKind::Io => PyOSError::new_err(message),
             ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
             ErrorKind::NonFinite => PyFloatingPointError::new_err(message),
