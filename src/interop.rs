@@ -47,6 +47,13 @@ impl Device {
         Card::primary(vendor, index).map(Self::from_card)
     }
 
+    /// Whether that is this one. It takes a fraction of the time.
+    pub fn holds(&self, address: u64) -> bool {
+        self.card().is_ok_and(|card| {
+            card.session.driver.device_at(address) == Some(card.session.id.device as usize)
+        })
+    }
+
     /// Whether this GPU is alive, and no other context is current on this thread.
     pub fn is_current(&self) -> bool {
         self.card().is_ok_and(|card| {

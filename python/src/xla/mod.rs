@@ -35,8 +35,8 @@ struct Compiled {
     replicates: Option<usize>,
     /// Without the axes that `vmap` adds.
     shape: Vec<usize>,
-    /// By the name of their device.
-    generators: Mutex<BTreeMap<String, Generator>>,
+    /// One for each device that it has run on.
+    generators: Mutex<Vec<(quasirand::Device, Generator)>>,
 }
 
 /// While it lives, programs that name its key can run.
@@ -115,7 +115,7 @@ unsafe fn run(call: &Call) -> Result<(), Failure> {
         if call.stream.is_none() {
             return compiled.run_on_cpu(call, &starts);
         }
-        let generator = compiled.generator(&quasirand::Device::holding(call.out as u64)?)?;
+        let generator = compiled.generator(Some(call.out as u64))?;
         let generator = replicated(generator, compiled.replicates.or(replicates.map(|_| 1)))?;
         let (generator, target) =
             Out(call.out, call.len, false, call.stream).bind(generator, compiled.dtype);
@@ -146,7 +146,7 @@ impl Compiled {
     /// # Safety
     /// As for `run`.
     unsafe fn run_on_cpu(&self, call: &Call, starts: &Starts) -> Result<(), Failure> {
-        let (own, len) = (self.generator(&self.cpu)?, call.len / starts.draws);
+        let (own, len) = (self.generator(None)?, call.len / starts.draws);
         let bytes = len * self.dtype.size();
         for draw in 0..starts.draws {
             let out = call.out + draw * bytes;
@@ -179,18 +179,27 @@ impl Compiled {
         Ok(())
     }
 
-    fn generator(&self, device: &quasirand::Device) -> quasirand::Result<Generator> {
-        let name = device.to_string();
-        if let Some(generator) = lock(&self.generators).get(&name) {
-            return Ok(generator.clone());
+    /// That of the GPU which holds `address`, or else of the CPU.
+    fn generator(&self, address: Option<u64>) -> quasirand::Result<Generator> {
+        let find = |known: &[(quasirand::Device, Generator)]| {
+            let serves = |device: &quasirand::Device| {
+                address.map_or(!device.is_gpu(), |address| device.holds(address))
+            };
+            known.iter().find(|own| serves(&own.0)).map(|own| own.1.clone())
+        };
+        if let Some(generator) = find(&lock(&self.generators)) {
+            return Ok(generator);
         }
         // No lock is held during the upload, which another GPU's thread need not wait for.
-        let generator = Generator::new(&self.sobol, device)?;
-        Ok(lock(&self.generators).entry(name).or_insert(generator).clone())
+        let device = address.map_or(Ok(self.cpu.clone()), quasirand::Device::holding)?;
+        let generator = Generator::new(&self.sobol, &device)?;
+        let mut known = lock(&self.generators);
+        // A program holds only the tables of the generator that is kept.
+        Ok(find(&known).unwrap_or_else(|| known.push_mut((device, generator)).1.clone()))
     }
 }
 
-/// A panic cannot leave either map half changed.
+/// A panic cannot leave either list half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
