@@ -184,12 +184,10 @@ impl Integral {
     pub(super) fn normals<T: Real>(&self, batch: &Batch, dimensions: usize) -> Vec<T> {
         let (request, length) =
             (Request { dimensions: 0..dimensions, ..self.request(batch) }, batch.length());
-        let mut rows = bytemuck::zeroed_vec(dimensions * batch.rows());
+        let (mut rows, pitch) = (bytemuck::zeroed_vec(dimensions * batch.rows()), batch.rows());
         for (place, number) in batch.replicates.clone().enumerate() {
-            let part = tiles::normals::<T>(Level::best(), &self.replicate(number).table, &request);
-            for (row, part) in rows.chunks_exact_mut(batch.rows()).zip(part.chunks_exact(length)) {
-                row[place * length..][..length].copy_from_slice(part);
-            }
+            let own = &mut rows[place * length..][..(dimensions - 1) * pitch + length];
+            tiles::normals(Level::best(), &self.replicate(number).table, &request, own, pitch);
         }
         rows
     }

@@ -50,13 +50,28 @@ pub fn fill(
     }
 }
 
-/// A request's standard normals, with a row for each dimension.
-pub fn normals<T: Real>(level: Level, table: &Table, request: &Request) -> Vec<T> {
+/// Writes a request's standard normals, with a row for each dimension. The rows lie `pitch` apart.
+pub fn normals<T: Real>(
+    level: Level,
+    table: &Table,
+    request: &Request,
+    rows: &mut [T],
+    pitch: usize,
+) {
     let format = Format::new(T::DTYPE, table.width);
-    let (normal, mut rows) = (Normal::standard(format), bytemuck::zeroed_vec(request.values()));
-    let request = request.in_layout(Layout::DimensionMajor);
-    walk::fill(table, &request, &Mapper::new(level, &normal, format, 0), cast_slice_mut(&mut rows));
-    rows
+    let normal = Normal::standard(format);
+    let (mapper, dimensions) = (Mapper::new(level, &normal, format, 0), request.dimensions.len());
+    // To start a short row takes longer than to transpose it.
+    if dimensions >= 16 && request.points <= 128 {
+        let (request, mut points) =
+            (request.in_layout(Layout::PointMajor), vec![T::zeroed(); request.values()]);
+        walk::fill(table, &request, &mapper, cast_slice_mut(&mut points));
+        return transpose(level, &points, dimensions, rows, pitch);
+    }
+    let mut walker = RowWalker::new(request);
+    for (dimension, row) in request.dimensions.clone().zip(rows.chunks_mut(pitch)) {
+        walker.fill(table, dimension, request, &mapper, cast_slice_mut(&mut row[..request.points]));
+    }
 }
 
 struct Tiles<'a> {
@@ -119,11 +134,9 @@ impl Tiles<'_> {
         let normal = Normal::standard(format);
         let writer = Mapper::new(level, &normal, format, 0).writer;
         let tilted = self.tilted.map_or(Vec::new(), |Tilted { tilt, .. }| {
-            let mut normals = normals::<T>(
-                level,
-                self.table,
-                &Request { dimensions: 0..tilt.dimensions(), ..tile.clone() },
-            );
+            let first = Request { dimensions: 0..tilt.dimensions(), ..tile.clone() };
+            let mut normals = bytemuck::zeroed_vec(first.values());
+            self::normals(level, self.table, &first, &mut normals, tile.points);
             level.run(
                 #[inline(always)]
                 || tilt.apply(&mut normals, tile.points),
