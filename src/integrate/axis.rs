@@ -13,12 +13,13 @@ const SETTLED: f64 = 0.9;
 const KNOTS: usize = 24;
 
 /// `rows` has a row for each normal, as long as `values`. The axis is a unit vector, without its
-/// trailing zeros. There is none if no normal stands out from the noise.
-pub fn fit(rows: &[f32], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f64>> {
+/// trailing zeros, and comes with the share of the variance that it leaves unexplained. There is none if no
+/// normal stands out from the noise.
+pub fn fit(rows: &[f32], values: &[f64], guess: Option<&[f64]>) -> Option<(Vec<f64>, f64)> {
     let count = values.len();
     let rows = Vec::from_iter(rows.chunks_exact(count));
     if rows.len() == 1 {
-        return Some(vec![1.0]);
+        return Some((vec![1.0], 0.0));
     }
     let values = centred(values);
     let (means, variances): (Vec<_>, Vec<_>) =
@@ -71,7 +72,7 @@ pub fn fit(rows: &[f32], values: &[f64], guess: Option<&[f64]>) -> Option<Vec<f6
         dropped += last * last;
         axis.pop();
     }
-    unit(axis)
+    Some((unit(axis)?, unexplained))
 }
 
 /// Clears each octave of dimensions that noise could have made, and shrinks the others as James and

@@ -163,6 +163,8 @@ impl<E: From<Error>> Pilot<'_, E> {
         // In a short run, every look's cost counts.
         let is_short =
             !self.has_room(2 * LOOK_SPACING) && self.probe.integral.settings.tolerance.is_none();
+        // A line mends skew, and the error along its own axis. What it leaves may be too much to win.
+        line.take_if(|line| is_short && line.unexplained > WINNING * WINNING && !self.has_skewed());
         let promising = if is_short { WINNING } else { DOUBTFUL.end };
         for tries_left in (0..tries).rev() {
             let Some(now) = line.take().filter(|line| {
@@ -251,6 +253,12 @@ impl<E: From<Error>> Pilot<'_, E> {
 
     fn has_rare(&self) -> bool {
         self.outputs.iter().any(|output| output.is_rare)
+    }
+
+    /// Whether under a fifth of the plain points carry some output.
+    fn has_skewed(&self) -> bool {
+        let rows = self.plain.batch.rows() as f64;
+        self.outputs.iter().any(|own| 5.0 * self.plain.carriers(own.index, own.centre) < rows)
     }
 
     fn has_room(&self, points: u64) -> bool {

@@ -29,6 +29,8 @@ pub struct Line {
     pub axis: Vec<f64>,
     pub shift: f64,
     pub stretch: f64,
+    /// The share of the variance that lies in other directions.
+    pub unexplained: f64,
 }
 
 impl Line {
@@ -71,10 +73,11 @@ impl Guide {
             let sign = 1f64.copysign(dot(&own, &joined));
             joined.iter_mut().zip(own).for_each(|(sum, x)| *sum += sign * x);
         }
-        let mut axis = axis::fit(&self.normals, &joined, guess.map(|line| &line.axis[..]))?;
+        let (mut axis, unexplained) =
+            axis::fit(&self.normals, &joined, guess.map(|line| &line.axis[..]))?;
         let Moments { mean, deviation, .. } = self.moments(&project(&self.rows(), &axis))?;
         axis.iter_mut().for_each(|x| *x *= 1f64.copysign(mean));
-        Some(Line { axis, shift: mean.abs(), stretch: stretch(deviation) })
+        Some(Line { axis, shift: mean.abs(), stretch: stretch(deviation), unexplained })
     }
 
     /// A shift and a stretch for each of a few dimensions. Unlike a line, that keeps a second peak.
