@@ -18,6 +18,8 @@ use crate::{
 const PANEL: usize = 6;
 /// The inputs whose lines stay in L1 while every panel passes over them.
 const DEPTH: usize = 96;
+/// A small matrix takes as many tiles at a time as have this much of L1, since each turn has its cost.
+const TURN_BYTES: usize = 16 << 10;
 
 pub struct Matrix<T> {
     inputs: usize,
@@ -69,24 +71,42 @@ impl<T: Real> Matrix<T> {
             1
         };
         let (width, panels) = (lines * LINE_BYTES / size_of::<T>(), self.outputs.div_ceil(PANEL));
-        scratch.resize((self.inputs + panels * PANEL) * lines, bytemuck::Zeroable::zeroed());
-        let (inputs, sums) = cast_slice_mut::<_, T>(scratch).split_at_mut(self.inputs * width);
-        for start in (0..lanes).step_by(width) {
-            let run = start..lanes.min(start + width);
+        let (tile_inputs, tile_sums) = (self.inputs * width, panels * PANEL * width);
+        let tile_bytes = (tile_inputs + tile_sums) * size_of::<T>();
+        let tiles = (TURN_BYTES / tile_bytes).clamp(1, lanes.div_ceil(width));
+        scratch.resize(tiles * tile_bytes / LINE_BYTES, bytemuck::Zeroable::zeroed());
+        let (inputs, sums) = cast_slice_mut::<_, T>(scratch).split_at_mut(tiles * tile_inputs);
+        // Where a line of row `k` lies, in tiles of `height` rows.
+        let spot = |height: usize, k: usize, line: usize| {
+            let within = line & (lines - 1);
+            (line - within) * height + k * lines + within
+        };
+        for start in (0..lanes).step_by(tiles * width) {
+            let run = start..lanes.min(start + tiles * width);
             level.run(
                 #[inline(always)]
                 || {
-                    for (k, input) in inputs.chunks_exact_mut(width).enumerate() {
-                        copy(&rows[place(k)].as_mut()[run.clone()], &mut input[..run.len()]);
+                    for k in 0..self.inputs {
+                        let (whole, rest) = bytes(&mut rows[place(k)].as_mut()[run.clone()]);
+                        let room = bytes(inputs).0;
+                        for (line, &own) in whole.iter().enumerate() {
+                            room[spot(self.inputs, k, line)] = own;
+                        }
+                        if !rest.is_empty() {
+                            room[spot(self.inputs, k, whole.len())][..rest.len()]
+                                .copy_from_slice(rest);
+                        }
                     }
                 },
             );
             let weights = self.weights.as_flattened();
             macro_rules! sum {
                 ($vector:ident, $lines:literal) => {
-                    dispatch!(level.explicit(), simd => sum_tiles::<_, $vector<_>, $lines>(
-                        simd, cast_slice(weights), cast_slice(inputs), cast_slice_mut(sums)
-                    ))
+                    dispatch!(level.explicit(), simd => for tile in 0..run.len().div_ceil(width) {
+                        let inputs = cast_slice(&inputs[tile * tile_inputs..][..tile_inputs]);
+                        let sums = cast_slice_mut(&mut sums[tile * tile_sums..][..tile_sums]);
+                        sum_tiles::<_, $vector<_>, $lines>(simd, cast_slice(weights), inputs, sums);
+                    })
                 };
             }
             match (size_of::<T>(), lines) {
@@ -98,8 +118,17 @@ impl<T: Real> Matrix<T> {
             level.run(
                 #[inline(always)]
                 || {
-                    for (k, sum) in sums.chunks_exact(width).take(self.outputs).enumerate() {
-                        copy(&sum[..run.len()], &mut rows[place(k)].as_mut()[run.clone()]);
+                    for k in 0..self.outputs {
+                        let (whole, rest) = bytes(&mut rows[place(k)].as_mut()[run.clone()]);
+                        let made = bytes(sums).0;
+                        for (line, own) in whole.iter_mut().enumerate() {
+                            *own = made[spot(panels * PANEL, k, line)];
+                        }
+                        if !rest.is_empty() {
+                            rest.copy_from_slice(
+                                &made[spot(panels * PANEL, k, whole.len())][..rest.len()],
+                            );
+                        }
                     }
                 },
             );
@@ -134,21 +163,10 @@ impl<T: Real> Matrix<T> {
     }
 }
 
-/// A call of memcpy would cost more than so short a copy.
+/// Its whole lines, which are copied with no call of memcpy, and the rest.
 #[inline(always)]
-fn copy<T: Real>(from: &[T], to: &mut [T]) {
-    let (lines, rest) = cast_slice::<T, u8>(from).as_chunks::<LINE_BYTES>();
-    let (room, rest_room) = cast_slice_mut::<T, u8>(to).as_chunks_mut::<LINE_BYTES>();
-    match (lines, &mut *room) {
-        ([line], [room]) => *room = *line,
-        ([a, b, c, d], [first, second, third, fourth]) => {
-            (*first, *second, *third, *fourth) = (*a, *b, *c, *d);
-        }
-        _ => room.copy_from_slice(lines),
-    }
-    if !rest.is_empty() {
-        rest_room.copy_from_slice(rest);
-    }
+fn bytes<T: Real>(values: &mut [T]) -> (&mut [[u8; LINE_BYTES]], &mut [u8]) {
+    cast_slice_mut(values).as_chunks_mut()
 }
 
 /// `inputs` and `sums` have `LINES` vectors for each input and each output.
