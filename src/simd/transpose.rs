@@ -1,7 +1,7 @@
-//! Transposes a matrix, in squares of one cache line a side.
+//! Transposes a matrix, in squares of a vector a side.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use fearless_simd::{dispatch, prelude::*, u32x16, u64x8};
+use fearless_simd::{dispatch, prelude::*, u32x8, u32x16, u64x8};
 
 use super::level::Level;
 
@@ -10,6 +10,11 @@ use super::level::Level;
 pub fn transpose<T: Pod>(level: Level, rows: &[T], pitch: usize, out: &mut [T], out_pitch: usize) {
     let pitches = [pitch, out_pitch];
     match size_of::<T>() {
+        // With narrower registers, a square of lines would not stay in them.
+        4 if !level.has_line_registers() => {
+            let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
+            dispatch!(level.explicit(), simd => squares::<_, u32x8<_>, 8>(simd, rows, pitches, out));
+        }
         4 => {
             let (rows, out) = (cast_slice(rows), cast_slice_mut(out));
             dispatch!(level.explicit(), simd => squares::<_, u32x16<_>, 16>(simd, rows, pitches, out));
