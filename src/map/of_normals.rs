@@ -39,7 +39,8 @@ macro_rules! in_place {
     ($writer:expr, $dtype:expr, $values:expr, |$value:ident: $type:ident| $map:expr) => {
         $writer.level.run(
             #[inline(always)]
-            || match $dtype {
+            // Numbers that it only borrowed would be read again for each value.
+            move || match $dtype {
                 $crate::element::Dtype::F64 => in_place!(f64, $values, $value, $type, $map),
                 _ => in_place!(f32, $values, $value, $type, $map),
             },
