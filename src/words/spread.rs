@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::plane::Plane;
+use crate::simd::line::{LINE_BYTES, Line};
 
 /// The lanes of one pass of a vectorised loop, at the widest level.
 pub const GROUP: usize = 64;
@@ -204,9 +205,9 @@ fn repeat(lanes: &mut [u32], mut period: usize) {
     }
 }
 
-/// Words that start on a cache line, allocated on first use.
+/// Words that start on a cache line, allocated on first use, and anew when more are asked for.
 #[derive(Default)]
-pub struct Lanes(Vec<u32>);
+pub struct Lanes(Vec<Line>);
 
 impl Lanes {
     fn is_empty(&self) -> bool {
@@ -215,10 +216,10 @@ impl Lanes {
 
     #[inline(always)]
     pub fn sized(&mut self, lanes: usize) -> &mut [u32] {
-        if self.is_empty() {
-            self.0 = vec![0; lanes + 15];
+        let lines = (4 * lanes).div_ceil(LINE_BYTES);
+        if self.0.len() < lines {
+            self.0 = bytemuck::zeroed_vec(lines);
         }
-        let padding = self.0.as_ptr().addr().wrapping_neg() % 64 / 4;
-        &mut self.0[padding..][..lanes]
+        &mut bytemuck::cast_slice_mut(&mut self.0)[..lanes]
     }
 }

@@ -8,7 +8,7 @@ use bytemuck::{Pod, cast_slice_mut};
 use super::{
     mapper::Mapper,
     row_buffer::{pitch, row_buffer},
-    walk,
+    walk::{self, RowWalker},
 };
 use crate::{
     backend::interface::Job,
@@ -35,11 +35,11 @@ pub fn fill(
     out: &mut [u8],
 ) {
     let size = job.format.dtype.size();
-    let rows = |request: &Request, pitch: usize, out: &mut [u8]| {
+    let mut walker = RowWalker::new(&Request { dimensions: 0..1, ..request.clone() });
+    let mut rows = |request: &Request, pitch: usize, out: &mut [u8]| {
         for (dimension, row) in request.dimensions.clone().zip(out.chunks_exact_mut(pitch * size)) {
-            let one = Request { dimensions: dimension..dimension + 1, ..request.clone() };
             let mapper = Mapper::new(level, &*maps[dimension], job.format, 0);
-            walk::fill(table, &one, &mapper, &mut row[..request.points * size]);
+            walker.fill(table, dimension, request, &mapper, &mut row[..request.points * size]);
         }
     };
     if request.fastest_layout() == Layout::DimensionMajor {
@@ -59,7 +59,7 @@ pub fn fill(
 fn by_tiles<T: Pod>(
     level: Level,
     request: &Request,
-    rows: impl Fn(&Request, usize, &mut [u8]),
+    mut rows: impl FnMut(&Request, usize, &mut [u8]),
     mut out: &mut [T],
 ) {
     let dimensions = request.dimensions.len();
