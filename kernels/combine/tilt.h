@@ -28,16 +28,31 @@ struct TiltSource {
     u64 dimensions;
     MapSource map; // of single inputs
 
-    // Gives a point's weight.
-    template <class Normal> QUASIRAND_INLINE double weigh(Normal normal, Real& along) const {
+    QUASIRAND_INLINE void add(u32 j, double z, double& sum, double& exponent) const {
+        sum = fused(load(&turns[j].pull), z, sum);
+        exponent = fused(fused(load(&turns[j].square), z, load(&turns[j].linear)), z, exponent);
+    }
+
+    // Gives the weight of a point, from its `untilted` normals.
+    template <class Tile> QUASIRAND_INLINE double weigh(const Tile& tile, Real& along) const {
         double sum = 0, exponent = log_weight;
+        u32 j = 0;
+#if !defined(__HIPCC__) && !defined(__HIPCC_RTC__)
+        // With no branch between them, several normals' waits overlap. The last few may be spare.
+        // AMD's compiler would spill.
         constexpr int together = sizeof(Word) == 8 || OUTPUTS > 8 ? 2 : 8;
-#pragma unroll together
-        for (u32 j = 0; j < (u32)dimensions; j++) {
-            const double z = normal(j);
-            sum = fused(load(&turns[j].pull), z, sum);
-            exponent = fused(fused(load(&turns[j].square), z, load(&turns[j].linear)), z, exponent);
+#pragma unroll 1
+        for (; j + together / 2 < (u32)dimensions && j + together <= TILTED; j += together) {
+            Real normals[together];
+#pragma unroll
+            for (int k = 0; k < together; k++) normals[k] = tile.untilted(tile.slot(j + k));
+#pragma unroll
+            for (int k = 0; k < together; k++)
+                if (j + k < (u32)dimensions) add(j + k, normals[k], sum, exponent);
         }
+#endif
+#pragma unroll 2
+        for (; j < (u32)dimensions; j++) add(j, tile.untilted(tile.slot(j)), sum, exponent);
         along = (Real)sum;
         return exponential(exponent);
     }

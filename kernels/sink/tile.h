@@ -91,10 +91,7 @@ class Tile {
             else uppers[slot] ^= leap(view, index, LOG_THREADS, vector);
         }
         __syncthreads();
-        if constexpr (TILTED != 0)
-            weight = job.tilt.weigh(
-                [&](u32 number) { return normal_quantile<Real>(nodes, slot(number).word()); },
-                along);
+        if constexpr (TILTED != 0) weight = job.tilt.weigh(*this, along);
     }
 
     QUASIRAND_INLINE Slot slot(int number) const {
@@ -102,8 +99,12 @@ class Tile {
             number);
     }
 
+    QUASIRAND_INLINE Real untilted(const Slot& slot) const {
+        return normal_quantile<Real>(nodes, slot.word());
+    }
+
     QUASIRAND_INLINE Real normal(const Slot& slot) const {
-        const Real z = normal_quantile<Real>(nodes, slot.word());
+        const Real z = untilted(slot);
         if constexpr (TILTED != 0) return load_whole(slot.turn)(z, along);
         else return z;
     }
