@@ -14,19 +14,25 @@ struct Column {
 };
 
 template <class Map, class... Others> struct List {
-    template <class Lookup>
-    static QUASIRAND_INLINE Value map(const Column& column, const Lookup& tables, Word word,
-                                      u32 kind = 0) {
+    // Calls `use` with the column's own map.
+    template <class Use>
+    static QUASIRAND_INLINE auto with_map(const Column& column, Use use, u32 kind = 0) {
         if constexpr (sizeof...(Others) != 0)
-            if (column.kind != kind) return List<Others...>::map(column, tables, word, kind + 1);
-        return Map::map(column.parameters, tables.from(column.first_byte), word);
+            if (column.kind != kind) return List<Others...>::with_map(column, use, kind + 1);
+        return use(Map());
     }
 
     template <class Lookup>
-    static QUASIRAND_INLINE Value of_normal(const Column& column, const Lookup& tables, Real z,
-                                            u32 kind = 0) {
-        if constexpr (sizeof...(Others) != 0)
-            if (column.kind != kind) return List<Others...>::of_normal(column, tables, z, kind + 1);
-        return Map::of_normal(column.parameters, tables.from(column.first_byte), z);
+    static QUASIRAND_INLINE Value map(const Column& column, const Lookup& tables, Word word) {
+        return with_map(column, [&](auto own) -> Value {
+            return own.map(column.parameters, tables.from(column.first_byte), word);
+        });
+    }
+
+    template <class Lookup>
+    static QUASIRAND_INLINE Value of_normal(const Column& column, const Lookup& tables, Real z) {
+        return with_map(column, [&](auto own) -> Value {
+            return own.of_normal(column.parameters, tables.from(column.first_byte), z);
+        });
     }
 };

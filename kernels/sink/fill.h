@@ -89,6 +89,11 @@ QUASIRAND_INLINE u32 pack(const TopBits* first, int part) {
                            __byte_perm(first[2].word, first[3].word, top_bytes), low_halves);
 }
 
+template <class Mapped> QUASIRAND_INLINE uint4 vector_of(const Mapped (&lanes)[LANES]) {
+    const auto part = [&](int number) { return pack(lanes + number * LANES / 4, number); };
+    return make_uint4(part(0), part(1), part(2), part(3));
+}
+
 template <class Mapped> struct IsTopBits {
     static constexpr bool value = false;
 };
@@ -138,10 +143,7 @@ QUASIRAND_INLINE uint4 values(const Job& job, const Lookup& lookup, const Packed
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = MAP::map(owns[lane % count].arguments(job), lookup,
                                OWEN ? owens[lane % count](packed.word(lane)) : packed.word(lane));
-    u32 parts[4];
-#pragma unroll
-    for (int part = 0; part < 4; part++) parts[part] = pack(lanes + part * LANES / 4, part);
-    return make_uint4(parts[0], parts[1], parts[2], parts[3]);
+    return vector_of(lanes);
 }
 
 // How many values lie between the start of its cache line and `position` in `out`.

@@ -108,9 +108,6 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     }
     __syncthreads();
 
-    // Regrouped threads work for each other, so they all take every step.
-    const bool has_store = column > -LANES && column < columns;
-    if (!has_store && !IS_REGROUPED) return;
     Packed state = bands[0].packed[made];
     const auto advance = [&](u32 level) {
         const Packed change = bands[1 + level].packed[made];
@@ -121,33 +118,52 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     const i64 position = start + column;
     const bool is_whole = column >= 0 && column + LANES <= columns && position >= 0 &&
                           position + (i64)(job.steps - 1) * columns + LANES <= count;
-    if (is_whole && job.steps > 1 && !IS_REGROUPED) {
-        uint4* store = (uint4*)(out + position);
-        const u32 row = columns / LANES;
+    const bool has_store = column > -LANES && column < columns;
+    // Stores the lanes of a step that the request has, if there are any.
+    const auto store_wanted = [&](u32 step, auto make) {
+        const i64 at = position + (i64)step * columns;
+        if (at <= -LANES || at >= count) return;
+        const uint4 vector = make();
+        const int first = max(-column, at < 0 ? (int)-at : 0);
+        const int end = min(columns - column, count - at < LANES ? (int)(count - at) : LANES);
+        if (first == 0 && end == LANES) *(uint4*)(out + at) = vector;
+        else store_lanes(out + at, first, end, vector);
+    };
+    uint4* store = (uint4*)(out + position);
+    const u32 pitch = columns / LANES;
+#if IS_REGROUPED
+    // These threads work for each other, so they all take every step.
 #pragma unroll 1
-        for (u32 step = 0; step < job.steps; step += 2, store += 2 * row) {
+    for (u32 step = 0; step < job.steps; step += ROWS, store += ROWS * pitch) {
+        Packed rows[ROWS];
+        uint4 vectors[ROWS];
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) {
+            if (row ? row < job.steps : step) advance(trailing_zeros(row ? row : step));
+            rows[row] = state;
+        }
+        make_and_hand_over(job, lookup, rows, owen, owns, made, vectors);
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            if (is_whole && job.steps >= ROWS) store[row * pitch] = vectors[row];
+            else if (has_store && row < job.steps)
+                store_wanted(step + row, [&] { return vectors[row]; });
+    }
+#else
+    if (is_whole && job.steps > 1) {
+#pragma unroll 1
+        for (u32 step = 0; step < job.steps; step += 2, store += 2 * pitch) {
             if (step) advance(trailing_zeros(step));
             store[0] = values(job, lookup, state, owen, owns);
             advance(0);
-            store[row] = values(job, lookup, state, owen, owns);
+            store[pitch] = values(job, lookup, state, owen, owns);
         }
-        return;
-    }
+    } else if (has_store) {
 #pragma unroll 1
-    for (u32 step = 0; step < job.steps; step++) {
-        if (step) advance(trailing_zeros(step));
-        const i64 at = position + (i64)step * columns;
-        const bool is_wanted = has_store && at > -LANES && at < count;
-        if (!is_wanted && !IS_REGROUPED) continue;
-        uint4 vector = values(job, lookup, state, owen, owns);
-        if constexpr (IS_REGROUPED) vector = hand_over(vector, made);
-        if (is_whole) {
-            *(uint4*)(out + at) = vector;
-        } else if (is_wanted) {
-            const int first = max(-column, at < 0 ? (int)-at : 0);
-            const int end = min(columns - column, count - at < LANES ? (int)(count - at) : LANES);
-            if (first == 0 && end == LANES) *(uint4*)(out + at) = vector;
-            else store_lanes(out + at, first, end, vector);
+        for (u32 step = 0; step < job.steps; step++) {
+            if (step) advance(trailing_zeros(step));
+            store_wanted(step, [&] { return values(job, lookup, state, owen, owns); });
         }
     }
+#endif
 }

@@ -44,6 +44,8 @@ pub fn best_steps(fill: &FillKernel) -> u64 {
         (Layout::PointMajor, _) if fill.kept_bytes() > fill.value_bytes() => {
             16 >> u8::from(fill.is_lean)
         }
+        // Its threads hand their values over through the room of two bands.
+        _ if fill.is_regrouped() && fill.kept_bytes() == fill.value_bytes() => 32,
         (_, Cost::Exponential | Cost::Pieces) => 64,
         (Layout::PointMajor, Cost::Polynomial | Cost::Lookup) if fill.owen => 64,
         (Layout::PointMajor, Cost::Lookup) if fill.staging.bytes > 0 => 64,
