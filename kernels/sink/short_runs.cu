@@ -1,9 +1,13 @@
 // Fills many small parts, each from its own offset, as a vmap over offsets asks.
 //
 // The other fills give each part a block, whose set-up would cost more than so few values. Here a
-// thread seeks by itself, and then steps through a run of `steps` points in one dimension. Each
-// part has `tiles` such runs.
+// thread seeks by itself, and then makes a run of points in one dimension. Each part has `tiles`
+// such runs.
+#include "../words/toggles.h"
 #include "fill.h"
+
+// As SHORT_RUN in src/backend/gpu/tiling.rs.
+constexpr int RUN = 16;
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const Job job) {
     const u32 task = (u32)(job.first_block + blockIdx.x) * THREADS + threadIdx.x;
@@ -18,17 +22,23 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const Job job) {
     Own<IS_LIST> own;
     own.read(job, dimension);
 
-    const u32 first = run * job.steps, end = min((int)(first + job.steps), (int)points);
-    Out* const out = job.out + (u64)place.part * (points * job.dimensions);
-    Word word = sequence.word(gray_code(job.source.view, place.offset + first), dimension);
-#pragma unroll 4
-    for (u32 point = first; point < end; point++) {
+    // The run covers the end of one aligned group of points, and the start of the next. A run of 4
+    // from point 6 has the points 8 and 9 in the group's places 0 and 1, and 6 and 7 in 2 and 3.
+    const u64 index = place.offset + run * RUN, group = index / RUN * RUN;
+    const u32 skipped = (u32)index % RUN;
+    const Word to_next = leap(job.source.view, group + RUN, Log2<RUN>::value, vector);
+    const u32 stride = IS_POINT_MAJOR ? job.dimensions : 1, count = points - run * RUN;
+    Out* const out = job.out + (u64)place.part * (points * job.dimensions) +
+                     (run * RUN * stride + row * (IS_POINT_MAJOR ? 1 : points));
+    const Word first = sequence.word(gray_code(job.source.view, group), dimension);
+    const auto store = [&](int k, Word word) {
+        word ^= k < (int)skipped ? to_next : 0;
         decltype(MAP::map(own.arguments(job), lookup, 0)) lanes[LANES] = {};
         lanes[0] = MAP::map(own.arguments(job), lookup, OWEN ? owen(word) : word);
         const u64 value = pack(lanes, 0) | (OUT_BYTES == 8 ? (u64)pack(lanes, 1) << 32 : 0);
+        const u32 point = (k - skipped) % RUN;
         // Points that do not exist get all bits set, as in every fill.
-        out[IS_POINT_MAJOR ? point * job.dimensions + row : row * points + point] =
-            (Out)(place.is_valid ? value : ~0ull);
-        word ^= leap(job.source.view, place.offset + point + 1, 0, vector);
-    }
+        if (point < count) out[point * stride] = (Out)(place.is_valid ? value : ~0ull);
+    };
+    spread<RUN>(first, vector, [](int bit) { return bit; }, store);
 }

@@ -80,7 +80,9 @@ fn files(maps: Option<MapCode>, own: &[&'static str]) -> Vec<Cow<'static, str>> 
 
 fn fill_files(fill: &FillKernel) -> Vec<Cow<'static, str>> {
     let sink: &[_] = match fill.layout {
-        _ if fill.has_short_runs => &[kernel_file!("sink/short_runs.cu")],
+        _ if fill.has_short_runs => {
+            &[kernel_file!("words/toggles.h"), kernel_file!("sink/short_runs.cu")]
+        }
         Layout::PointMajor => {
             &[kernel_file!("sink/regroup.h"), kernel_file!("sink/point_major.cu")]
         }
