@@ -97,21 +97,22 @@ class Sequence {
                                           : stored;
     }
 
-    // The word at a Gray code, before Owen's hash. It asks for eight vectors before it waits for
+    // The word at a Gray code, before Owen's hash. It asks for many vectors before it waits for
     // any.
     QUASIRAND_INLINE Word word(u64 gray, u32 dimension) const {
         Word word = shift(dimension);
         // To make a vector costs more than to wait for one.
         if (REPLICATED == LMS_SCRAMBLE)
             return seek(word, gray, [&](u32 bit) { return direction(bit, dimension); });
+        constexpr int together = 96 / sizeof(Word);
 #pragma unroll 1
-        for (u32 first = 0; gray; first += 8, gray >>= 8) {
-            Word vectors[8];
+        for (u32 first = 0; gray; first += together, gray >>= together) {
+            Word vectors[together];
 #pragma unroll
-            for (int bit = 0; bit < 8; bit++) vectors[bit] = direction(first + bit, dimension);
+            for (int bit = 0; bit < together; bit++)
+                vectors[bit] = (u32)gray >> bit & 1 ? direction(first + bit, dimension) : 0;
 #pragma unroll
-            for (int bit = 0; bit < 8; bit++)
-                if ((u32)gray >> bit & 1) word ^= vectors[bit];
+            for (int bit = 0; bit < together; bit++) word ^= vectors[bit];
         }
         return word;
     }
