@@ -23,19 +23,19 @@ template <class Nodes> QUASIRAND_INLINE float normal_f32(const Nodes& nodes, u32
     constexpr u32 first_node = 126 << QUASIRAND_NODE_BITS;
     // 2^23 with its last byte replaced is 2^23 plus that byte, which needs no conversion unit.
     constexpr u32 two_to_23 = 0x4b000000u, replace_last_byte = 0x7650;
-    const u32 folded = word ^ upper_mask(word);
-    const float coarse = (float)(int)(folded & ~255u);
+    // Read as a signed number, a word of the upper half is its position with a minus sign.
+    const float coarse = (float)(int)(word & ~255u);
     const float fine =
-        __uint_as_float(__byte_perm(folded, two_to_23, replace_last_byte)) - ((1 << 23) - 0.5f);
+        __uint_as_float(__byte_perm(word, two_to_23, replace_last_byte)) - ((1 << 23) - 0.5f);
     const u32 node = (__float_as_uint(coarse + fine) + (1u << (spare_bits - 1))) >> spare_bits;
     const float distance = (coarse - __uint_as_float(node << spare_bits)) + fine;
-    const uint2 nearest = nodes.template at<uint2>(node, first_node);
+    const uint2 nearest = nodes.template at<uint2>(node % (1u << (31 - spare_bits)), first_node);
 
-    const float z = __uint_as_float(nearest.x), h = distance * __uint_as_float(nearest.y),
-                s = z * h;
+    const float z = __uint_as_float(nearest.x ^ (word & 1u << 31)),
+                h = distance * __uint_as_float(nearest.y), s = z * h;
     const float series =
         fused(h * h, horner<1>(s, QUASIRAND_NORMAL_H2), horner<3>(s, QUASIRAND_NORMAL_H0));
-    return __uint_as_float(__float_as_uint(fused(h, series, z)) ^ (word & 1u << 31));
+    return fused(h, series, z);
 }
 
 // addend + bits * 2^-52 * leading, where `leading` is a power of two. Writing the bits into its
@@ -53,10 +53,15 @@ QUASIRAND_INLINE double normal_f64(const Nodes& nodes, Word word) {
     constexpr int spare_bits = 20 - QUASIRAND_NODE_BITS;
     constexpr u32 first_node = (1023 - 33) << QUASIRAND_NODE_BITS;
     const u32 high = (u32)(word >> (8 * sizeof(Word) - 32)), upper = upper_mask(high);
-    const double coarse = fraction(high ^ upper, 0x1p52, 0.0);
-    const double fine = sizeof(Word) == 4 ? 0.5 : fraction((u32)word ^ upper, 0x1p20, 0x1p-33);
-    const u32 node = ((u32)__double2hiint(coarse + fine) + (1u << (spare_bits - 1))) >> spare_bits;
-    const double distance = (coarse - __hiloint2double((int)(node << spare_bits), 0)) + fine;
+    // A narrow word's position is exact in one part.
+    constexpr bool is_narrow = sizeof(Word) == 4;
+    const double coarse = fraction(high ^ upper, 0x1p52, is_narrow ? 0.5 : 0.0);
+    const auto plus_fine = [&](double part) {
+        return is_narrow ? part : part + fraction((u32)word ^ upper, 0x1p20, 0x1p-33);
+    };
+    const u32 node =
+        ((u32)__double2hiint(plus_fine(coarse)) + (1u << (spare_bits - 1))) >> spare_bits;
+    const double distance = plus_fine(coarse - __hiloint2double((int)(node << spare_bits), 0));
     const double2 nearest = nodes.template at<double2>(node, first_node);
 
     const double h = distance * nearest.y, s = nearest.x * h, square = h * h;
