@@ -9,6 +9,7 @@ use super::{
 
 pub const ATTRIBUTES: Attributes =
     Attributes { multiprocessors: 16, grid: [5, 6], capability: [75, 76], memory_pools: 115 };
+pub const MOST_LAUNCH_BYTES: c_int = 8;
 
 functions!(Cuda {
     error_name(Status, *mut *const c_char) -> Status = cuGetErrorName;
@@ -17,6 +18,7 @@ functions!(Cuda {
     current_device(*mut c_int) -> Status = cuCtxGetDevice;
     push(Handle) -> Status = cuCtxPushCurrent_v2;
     pop(*mut Handle) -> Status = cuCtxPopCurrent_v2;
+    set_function_attribute(Handle, c_int, c_int) -> Status = cuFuncSetAttribute;
 });
 
 impl Platform for Cuda {
@@ -26,6 +28,11 @@ impl Platform for Cuda {
 
     fn architecture(&self, _device: c_int, [major, minor]: [u32; 2]) -> Result<String, Status> {
         Ok(format!("sm_{major}{minor}"))
+    }
+
+    fn allow_shared_bytes(&self, function: Handle, bytes: c_int) -> Status {
+        // SAFETY: it takes only numbers, and the function is one of ours, which are never unloaded.
+        unsafe { (self.set_function_attribute)(function, MOST_LAUNCH_BYTES, bytes) }
     }
 
     fn error_name(&self, status: Status) -> Option<&'static CStr> {

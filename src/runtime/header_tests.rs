@@ -92,7 +92,13 @@ fn check(vendor: Vendor, prologue: &str, own_tables: &[(&[&str], &[usize])], fla
 #[ignore = "needs CUDA's headers in CPATH"]
 fn cuda_declarations_match_the_headers() {
     let own_tables = [Cuda::SIGNATURES, Nvrtc::SIGNATURES, Ptx::SIGNATURES].concat();
-    check(Vendor::Cuda, "#include <cuda.h>\n#include <nvrtc.h>", &own_tables, &[]);
+    let prologue = format!(
+        "#include <cuda.h>
+        #include <nvrtc.h>
+        static_assert(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES == {});",
+        cuda::MOST_LAUNCH_BYTES
+    );
+    check(Vendor::Cuda, &prologue, &own_tables, &[]);
 }
 
 #[test]

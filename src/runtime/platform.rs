@@ -5,7 +5,7 @@ use std::{
     panic::RefUnwindSafe,
 };
 
-use super::api::{Handle, Status};
+use super::api::{Handle, SUCCESS, Status};
 
 /// Where work runs. HIP has no contexts but its devices, and leaves `handle` 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,11 @@ pub trait Platform: Send + Sync + RefUnwindSafe {
     /// Only HIP keeps such a trace, so `Driver::attempt` skips this for CUDA.
     fn discreetly(&self, call: &mut dyn FnMut() -> Status) -> Status {
         call()
+    }
+
+    /// Lets a kernel's launches set aside so much shared memory. HIP's need no leave.
+    fn allow_shared_bytes(&self, _function: Handle, _bytes: c_int) -> Status {
+        SUCCESS
     }
 
     /// The name that the compiler knows a device by, such as `sm_90` or `gfx90a:xnack-`.

@@ -46,6 +46,8 @@ impl Deref for Session {
 pub struct Grid {
     pub blocks: [u64; 2],
     pub threads: u32,
+    /// The shared memory of a block, beyond what the kernel declares.
+    pub shared_bytes: u32,
 }
 
 pub struct Launch<'a> {
@@ -86,6 +88,13 @@ impl Session {
     pub fn build(&self, source: &Source) -> Result<Handle> {
         let build = if source.reads_headers() { Modules::build_uncached } else { Modules::build };
         build(&self.modules, self, source)
+    }
+
+    /// Lets a kernel's launches ask for so much shared memory.
+    pub fn allow_shared_bytes(&self, function: Handle, bytes: usize) -> Result<()> {
+        let _current = self.enter()?.relaxed()?;
+        let allow = |_: &_| self.driver.platform.allow_shared_bytes(function, bytes as c_int);
+        self.driver.call("give a kernel its shared memory", allow)
     }
 
     /// The compiler's name, once it has built a kernel that the card could load.
@@ -164,7 +173,7 @@ impl Session {
     pub unsafe fn launch<J>(&self, launch: &Launch, job: impl Fn(u64) -> J) -> Result<()> {
         let Launch {
             function,
-            grid: Grid { blocks: [first, second], threads },
+            grid: Grid { blocks: [first, second], threads, shared_bytes },
             stream,
             tables,
             is_held_by_caller,
@@ -180,7 +189,19 @@ impl Session {
             let (arguments, extra) = (arguments.as_mut_ptr(), std::ptr::null_mut());
             // SAFETY: the caller vouches for the job, which the driver copies before it returns.
             self.driver.call("launch a kernel", |api| unsafe {
-                (api.launch)(function, x, y, z, threads, 1, 1, 0, stream, arguments, extra)
+                (api.launch)(
+                    function,
+                    x,
+                    y,
+                    z,
+                    threads,
+                    1,
+                    1,
+                    shared_bytes,
+                    stream,
+                    arguments,
+                    extra,
+                )
             })
         });
         if is_held_by_caller {

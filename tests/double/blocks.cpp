@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 namespace {
 
@@ -60,11 +61,12 @@ void run_block(unsigned threads, bool backwards) {
 
 } // namespace
 
-void run_grid(const Kernel* kernel, Index grid, unsigned threads, const void* argument) {
+void run_grid(const Kernel* kernel, Index grid, unsigned threads, unsigned shared, const void* argument) {
+    std::vector<char> memory(shared, -1);
     running = kernel, running_argument = argument;
     for (unsigned y = 0; y < grid.y * grid.z; y++)
         for (unsigned x = 0; x < grid.x; x++) {
-            *kernel->thread = {{0, 0, 0}, {x, y % grid.y, y / grid.y}, {threads, 1, 1}, grid, barrier};
+            *kernel->thread = {{0, 0, 0}, {x, y % grid.y, y / grid.y}, {threads, 1, 1}, grid, barrier, memory.data()};
             run_block(threads, (x + y) % 2);
         }
 }

@@ -9,12 +9,13 @@
 #define __launch_bounds__(...)
 
 struct Index { unsigned x, y, z; };
-struct Thread { Index thread, block, block_size, grid_size; void (*barrier)(); };
+struct Thread { Index thread, block, block_size, grid_size; void (*barrier)(); void* launch_memory; };
 extern "C" { Thread current_thread; }
 #define threadIdx current_thread.thread
 #define blockIdx current_thread.block
 #define blockDim current_thread.block_size
 #define gridDim current_thread.grid_size
+#define launch_memory current_thread.launch_memory
 inline void __syncthreads() { current_thread.barrier(); }
 
 struct alignas(16) double2 { double x, y; };

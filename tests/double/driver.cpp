@@ -363,6 +363,10 @@ BOTH(cuModuleGetFunction, hipModuleGetFunction, (Kernel * *out, void* module, co
     return OK;
 }
 
+int cuFuncSetAttribute(Kernel* kernel, int attribute, int value) {
+    return attribute == 8 && value <= 227 << 10 ? (kernel->most_shared = value, OK) : INVALID;
+}
+
 BOTH(cuLaunchKernel, hipModuleLaunchKernel,
      (Kernel * kernel, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned threads_y,
       unsigned threads_z, unsigned shared, void* stream, void** arguments, void** extra),
@@ -371,9 +375,10 @@ BOTH(cuLaunchKernel, hipModuleLaunchKernel,
         threads > MAX_THREADS)
         return INVALID;
     if (!kernel) return OK;
+    if (shared > kernel->most_shared) return INVALID;
     const std::vector<char> argument((char*)arguments[0],
                                      (char*)arguments[0] + kernel->argument_size());
-    return enqueue(stream, [=] { run_grid(kernel, {x, y, z}, threads, argument.data()); });
+    return enqueue(stream, [=] { run_grid(kernel, {x, y, z}, threads, shared, argument.data()); });
 }
 
 } // extern "C"

@@ -297,7 +297,11 @@ impl FusedKernel {
         let launch = Launch {
             is_held_by_caller: false,
             function: variant.function,
-            grid: Grid { blocks: [blocks as u64, 1], threads: self.kernel.threads as u32 },
+            grid: Grid {
+                blocks: [blocks as u64, 1],
+                threads: self.kernel.threads as u32,
+                shared_bytes: 0,
+            },
             stream,
             tables: &Vec::from_iter(&variant.tables),
         };

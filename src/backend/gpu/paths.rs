@@ -93,7 +93,7 @@ impl<'a> Paths<'a> {
         let tiles_per_block =
             (tiles * replicates).div_ceil(enough_blocks).min(shape.most_tiles_per_block);
         let blocks = [tiles.div_ceil(tiles_per_block), shape.blocks_per_point as u64 * replicates];
-        let grid = Grid { blocks, threads: shape.threads as u32 };
+        let grid = Grid { blocks, threads: shape.threads as u32, shared_bytes: 0 };
         let launch = Launch {
             function,
             grid,

@@ -123,7 +123,7 @@ impl DevicePosition {
 
     fn launch(&self, change: Move, ticket: &Arc<Allocation>, stream: Stream) -> Result<()> {
         let function = self.card.function(&Kernel::Position)?;
-        let grid = Grid { blocks: [1, 1], threads: 1 };
+        let grid = Grid { blocks: [1, 1], threads: 1, shared_bytes: 0 };
         let job = |_| PositionJob {
             position: self.state.address(),
             ticket: ticket.address(),

@@ -115,7 +115,7 @@ pub fn tile(limits: &Limits, job: Job, fill: &FillKernel, address: u64) -> Tilin
         }
     };
     Tiling {
-        grid: Grid { blocks, threads },
+        grid: Grid { blocks, threads, shared_bytes: 0 },
         log_stride: stride.ilog2(),
         steps: steps as u32,
         tiles,
