@@ -37,7 +37,7 @@ struct Plan {
     const Real* weights;  // [slot][left, right, deviation]
     const Real* mixing;   // [source][factor]
     const Real* rotation; // [input's rank][rank]
-    const Real* means;    // [factor]
+    const Real* means;    // never used, as a path has none
     u32 steps, factors, sources, levels;
 };
 
@@ -182,7 +182,6 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     // The thread as a column.
     const u32 column_copy = threadIdx.x / columns;
     const OutputColumn column = plan.columns[threadIdx.x % columns];
-    const Real mean = HAS_MEANS ? plan.means[threadIdx.x % columns] : 0;
     __syncthreads();
 
     i64 start = (i64)(index - place.offset);
@@ -265,9 +264,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
                     const u32 point = (v * LANES + lane) * COPIES;
                     const Real value = cell.lanes[lane];
                     if (is_whole || (u64)(start + point + column_copy) < job.points)
-                        out[point * columns] = INCREMENTS  ? value - before.lanes[lane]
-                                               : HAS_MEANS ? value + mean
-                                                           : value;
+                        out[point * columns] = INCREMENTS ? value - before.lanes[lane] : value;
                 }
             }
         };

@@ -40,7 +40,6 @@ pub struct RowKernel {
     /// The slots of the rotated ranks.
     rotated_slots: usize,
     increments: bool,
-    has_means: bool,
 }
 
 impl RowKernel {
@@ -76,7 +75,6 @@ impl RowKernel {
             rotated: plan.rotation.len(),
             rotated_slots: plan.rotation.len() * plan.factors,
             increments: plan.output == Output::Increments,
-            has_means: matches!(plan.output, Output::Shifted(_)),
         };
         while kernel.shared_bytes() > hardware.shared_bytes(threads) {
             if kernel.vectors == 1 {
@@ -122,7 +120,6 @@ impl RowKernel {
             ("ROTATED", self.rotated),
             ("ROTATED_SLOTS", self.rotated_slots),
             ("INCREMENTS", self.increments.into()),
-            ("HAS_MEANS", self.has_means.into()),
         ]
     }
 
@@ -162,7 +159,7 @@ impl RowKernel {
                 reals(weights.concat(), self.format),
                 reals(mixing, self.format),
                 reals(rotation, self.format),
-                reals((0..factors).map(|factor| plan.mean(factor)), self.format),
+                Vec::new(),
             ],
             counts: [
                 steps as u32,
