@@ -9,28 +9,30 @@
 // 8 apart, so that neighbouring threads store neighbours. In memory they are together, so that it
 // reads them as one vector: with a TILE_X of 4, position 6 is thread 1's value 2, which is X = 17.
 //
-// src/backend/gpu/path_kernel.rs defines the constants, and explains them.
+// src/backend/gpu/mixer.rs chooses the constants, and explains them.
 #pragma once
 
 #include "../words/toggles.h"
 #include "staged_nodes.h"
 #include "walk.h"
 
-// The spare 16 bytes put each source's row in other banks.
-constexpr int PITCH = POINTS + 16 / sizeof(Real);
+// The spare bytes put each source's row in other banks. For the tensor cores, 8 neighbouring
+// threads read 32 bytes of each of 4 rows.
+constexpr int PITCH = POINTS + (USES_TENSOR_CORES ? 32 : 16) / sizeof(Real);
 
 class Normals {
   public:
+    typedef Vector<Real, Shape::most_drawn * CHUNK * PITCH> Shared;
+
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             const u32* dimensions)
+                             const u32* dimensions, Shared& shared)
         : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
-          first_point(first_point), dimensions(dimensions) {}
+          first_point(first_point), dimensions(dimensions), normals(shared.of) {}
 
     // The normals of `count` sources from `first` on, for the next `nodes`: by node, source and
     // position. All of a block's threads call this together.
     template <int nodes> QUASIRAND_INLINE const Real* draw(u32 first, u32 count) {
         constexpr int rows = nodes * CHUNK, run = run_for(rows);
-        Real* const normals = shared_normals();
         __syncthreads();
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < rows * (POINTS / run); task += THREADS) {
@@ -46,11 +48,6 @@ class Normals {
     QUASIRAND_INLINE void pass(int nodes) { dimensions += nodes * Shape::sources; }
 
   private:
-    QUASIRAND_INLINE static Real* shared_normals() {
-        __shared__ Vector<Real, Shape::most_drawn * CHUNK * PITCH> normals;
-        return normals.of;
-    }
-
     // The normals that a thread makes for one seek: as many as leave work for most threads.
     QUASIRAND_INLINE static constexpr int run_for(int rows) {
         int run = 4;
@@ -60,7 +57,12 @@ class Normals {
 
     // The bit of a point's number that a bit of its position stands for.
     QUASIRAND_INLINE static constexpr int point_bit(int bit) {
-        constexpr int own = Log2<TILE_X>::value;
+        // The tensor cores' threads read pairs, with their neighbours' between those.
+        if constexpr (USES_TENSOR_CORES && X_IS_FACTORS) {
+            constexpr int own = Log2<TILE_Y>::value - 1;
+            return bit == 0 || bit >= own + 3 ? bit : bit < 4 ? bit + own - 1 : bit - 3;
+        }
+        constexpr int own = USES_TENSOR_CORES ? 1 : Log2<TILE_X>::value;
         return X_IS_FACTORS || bit >= own + 3 ? bit : bit < own ? bit + 3 : bit - own;
     }
 
@@ -89,6 +91,7 @@ class Normals {
     QuantileNodes nodes;
     u64 first_point;
     const u32* dimensions;
+    Real* const normals;
 };
 
 // What paths.cu walks on. A thread's values are by Y, and then by X.
@@ -156,41 +159,52 @@ class Inputs {
     // An instruction takes 8 sources, of which a thread supplies `lane_y` and `lane_y + 4`: its own
     // values along X, and half a tile's along Y, by `lane_x`. The weights lie in the order that a
     // warp reads them.
+    template <int nodes>
     QUASIRAND_INLINE static void add_products(const Real* normals, const Real* weights, int count,
-                                              Real (&sums)[1][Shape::width]) {
-        constexpr int half_y = TILE_Y / 2, pairs = (X_IS_FACTORS ? TILE_X : half_y) / 2;
-        const double2* own = (const double2*)weights +
-                             (X_IS_FACTORS ? warp_x() : warp_y()) * pairs * 32 + threadIdx.x % 32;
-        normals += lane_y() * PITCH + (X_IS_FACTORS ? (warp_y() * 8 + lane_x()) * half_y
-                                                    : (warp_x() * 8 + lane_x()) * TILE_X);
+                                              Real (&sums)[nodes][Shape::width]) {
+        constexpr int half_y = TILE_Y / 2, factors = X_IS_FACTORS ? TILE_X : half_y,
+                      points = X_IS_FACTORS ? half_y : TILE_X, together = factors > 1 ? 2 : 1;
+        weights +=
+            (X_IS_FACTORS ? warp_x() : warp_y()) * factors * 32 + threadIdx.x % 32 * together;
+        normals +=
+            lane_y() * PITCH + (X_IS_FACTORS ? warp_y() : warp_x()) * points * 8 + lane_x() * 2;
 #pragma unroll UNROLL
         for (int first = 0; first < count; first += 8) {
-            double xs[2][TILE_X], ys[2][half_y];
+            double weight[2][factors], z[2][points];
+            for (int half = 0; half < 2; half++)
+                read<together, 32>(weights + (first + 4 * half) * Shape::factors, weight[half]);
 #pragma unroll
-            for (int half = 0; half < 2; half++) {
-                const int source = first + 4 * half;
-#pragma unroll
-                for (int pair = 0; pair < pairs; pair++)
-                    unpack(load(own + source * (Shape::factors / 2) + pair * 32),
-                           (X_IS_FACTORS ? xs[half] : ys[half]) + 2 * pair);
-#pragma unroll
-                for (int pair = 0; pair < (X_IS_FACTORS ? half_y : TILE_X) / 2; pair++)
-                    unpack(((const double2*)(normals + source * PITCH))[pair],
-                           (X_IS_FACTORS ? ys[half] : xs[half]) + 2 * pair);
+            for (int node = 0; node < nodes; node++) {
+                for (int half = 0; half < 2; half++)
+                    read<2, 8>(normals + (node * CHUNK + first + 4 * half) * PITCH, z[half]);
+                if constexpr (X_IS_FACTORS) multiply(weight, z, sums[node]);
+                else multiply(z, weight, sums[node]);
             }
-#pragma unroll
-            for (int x = 0; x < TILE_X; x += 2)
-#pragma unroll
-                for (int y = 0; y < half_y; y++) {
-                    double *low = sums[0] + y * TILE_X + x, *high = low + half_y * TILE_X;
-                    multiply_16x8x8(xs[0][x], xs[0][x + 1], xs[1][x], xs[1][x + 1], ys[0][y],
-                                    ys[1][y], low[0], high[0], low[1], high[1]);
-                }
         }
     }
 
-    QUASIRAND_INLINE static void unpack(double2 pair, double* out) {
-        out[0] = pair.x, out[1] = pair.y;
+    // A thread's numbers come so many together, and so many `threads` take turns.
+    template <int together, int threads, int count>
+    QUASIRAND_INLINE static void read(const double* first, double (&numbers)[count]) {
+#pragma unroll
+        for (int k = 0; k < count; k += together) {
+            const auto own = *(const Vector<double, together>*)(first + k * threads);
+#pragma unroll
+            for (int i = 0; i < together; i++) numbers[k + i] = own.of[i];
+        }
+    }
+
+    template <int half_y>
+    QUASIRAND_INLINE static void multiply(const double (&xs)[2][TILE_X],
+                                          const double (&ys)[2][half_y], double* sums) {
+#pragma unroll
+        for (int x = 0; x < TILE_X; x += 2)
+#pragma unroll
+            for (int y = 0; y < half_y; y++) {
+                double *low = sums + y * TILE_X + x, *high = low + half_y * TILE_X;
+                multiply_16x8x8(xs[0][x], xs[0][x + 1], xs[1][x], xs[1][x + 1], ys[0][y], ys[1][y],
+                                low[0], high[0], low[1], high[1]);
+            }
     }
 
 #if defined(__CUDA_ARCH__)

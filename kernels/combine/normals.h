@@ -5,7 +5,7 @@
 // block works out those parts for a CHUNK of dimensions at a time, and each normal then costs two
 // reads of shared memory.
 //
-// src/backend/gpu/path_kernel.rs defines the constants, and explains them.
+// src/backend/gpu/own_normals.rs chooses the constants, and explains them.
 #pragma once
 
 #include "../words/toggles.h"
@@ -23,18 +23,19 @@ struct WordParts {
 
 class Normals {
   public:
+    typedef WordParts Shared[CHUNK];
+
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             const u32* dimensions)
+                             const u32* dimensions, Shared& shared)
         : sequence(sequence), nodes(stage_nodes<THREADS>(view)), gray(gray_code(view, first_point)),
-          dimensions(dimensions - CHUNK) {}
+          dimensions(dimensions - CHUNK), chunk(shared) {}
 
     // The next `count` dimensions'. All of a block's threads call this together.
     template <int count> QUASIRAND_INLINE void draw(Real (&normals)[count][LANES]) {
-        WordParts* const chunk = shared_chunk();
         if (drawn + count > CHUNK) {
             dimensions += drawn, drawn = 0;
             __syncthreads();
-            prepare(chunk);
+            prepare();
             __syncthreads();
         }
 #pragma unroll
@@ -53,14 +54,9 @@ class Normals {
     }
 
   private:
-    QUASIRAND_INLINE static WordParts* shared_chunk() {
-        __shared__ WordParts chunk[CHUNK];
-        return chunk;
-    }
-
     // Each dimension makes three tasks. Neighbouring threads have the same kind, and so run
     // together.
-    QUASIRAND_INLINE void prepare(WordParts* chunk) const {
+    QUASIRAND_INLINE void prepare() const {
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < (OWEN ? 3 : 2) * CHUNK; task += THREADS) {
             const u32 dimension = load(dimensions + task % CHUNK);
@@ -85,6 +81,7 @@ class Normals {
     QuantileNodes nodes;
     u64 gray;
     const u32* dimensions;
+    WordParts* const chunk;
     u32 drawn = CHUNK;
 };
 

@@ -6,12 +6,12 @@
 //
 // Where neighbouring threads have neighbouring values of the output, they store a value as soon as
 // it is finished. Along a point-major path they would each write a different cache line. So the
-// block gathers up to a SEGMENT of steps in shared memory, and then threads take neighbouring
-// steps.
+// block gathers the last SEGMENT steps in shared memory, and then threads take neighbouring steps.
 //
-// With segments of 4 and paths of 8 steps, thread 5 builds the path of point 5. After step 3 the
-// block waits, and threads 0 to 3 store out[0] to out[3], the start of path 0. Threads 4 to 7 store
-// out[8] to out[11], that of path 1, and so on. After step 7 they store the ends likewise.
+// Memory takes part of a 32-byte sector far more slowly than a whole one. So each path is stored up
+// to the start of a sector, and keeps the rest for the next turn. Say that paths have 20 f32, and
+// that 15 are done. Path 0 stores the steps 0 to 7. Path 1 starts at out[20], so it stores the
+// steps 0 to 11, which end at out[31].
 
 // Mirrors PathJob in src/backend/gpu/arguments.rs.
 struct Job {
@@ -41,7 +41,9 @@ struct Target {
 #if SEGMENT == 0
 class Sink {
   public:
-    QUASIRAND_INLINE Sink(const Target& target) : target(target) {
+    struct Shared {};
+
+    QUASIRAND_INLINE Sink(const Target& target, Shared&) : target(target) {
         out = target.out + Inputs::first_factor() * factor_stride() +
               Inputs::first_point() * point_stride();
     }
@@ -84,56 +86,96 @@ class Sink {
 #else
 class Sink {
   public:
-    QUASIRAND_INLINE Sink(const Target& target) : target(target) {
-        __shared__ Real shared[POINTS * PITCH];
-        gathered = shared;
-        own = shared + Inputs::first_point() * PITCH + Inputs::first_factor() * SEGMENT;
-    }
+    // An odd pitch puts a step's points in different banks.
+    static constexpr int PITCH = Shape::factors * SEGMENT | 1;
+    typedef Real Shared[POINTS * PITCH];
 
-    QUASIRAND_INLINE void operator()(u32, const Real (&values)[Shape::width]) {
+    QUASIRAND_INLINE Sink(const Target& target, Shared& shared)
+        : target(target), gathered(shared),
+          own(shared + Inputs::first_point() * PITCH + Inputs::first_factor() * SEGMENT) {}
+
+    QUASIRAND_INLINE void operator()(u32 step, const Real (&values)[Shape::width]) {
 #pragma unroll
         for (int i = 0; i < Shape::width; i++)
-            own[Inputs::point(i) * PITCH + Inputs::factor(i) * SEGMENT + pending] =
+            own[Inputs::point(i) * PITCH + Inputs::factor(i) * SEGMENT + step % SEGMENT] =
                 target.output(i, values[i]);
-        pending++;
     }
 
     QUASIRAND_INLINE void end_leaf(u32 done) {
         const u32 steps = target.job.joint.plan.steps, pitch = target.job.dimensions;
-        if (pending + Shape::leaf <= SEGMENT && done < steps) return;
+        const u32 lead = (u32)((u64)target.out / sizeof(Real));
+        const u32 most_kept = (lead | steps | pitch) % SECTOR ? SECTOR - 1 : stored % SECTOR;
+        if (done < steps && most_kept + done - stored + Shape::leaf <= SEGMENT) return;
         __syncthreads();
-        const int first = threadIdx.x / ACROSS;
 #pragma unroll 1
-        for (u32 column = threadIdx.x % ACROSS; column < COLUMNS && first < DOWN;
-             column += ACROSS) {
-            if (column / SEGMENT >= target.factors || column % SEGMENT >= pending) continue;
-            Real* const out = target.out + (first * pitch + column / SEGMENT * steps + done -
-                                            pending + column % SEGMENT);
-            const auto store = [&](int point) {
-                out[(u32)point * pitch] = gathered[(first + point) * PITCH + column];
+        for (u32 task = threadIdx.x; task < DOWN * ACROSS; task += THREADS) {
+            const u32 first = task / ACROSS, factor = task % ACROSS / (SEGMENT / VECTOR);
+            const u32 path = first * pitch + factor * steps;
+            const auto sector_start = [&](u32 step) {
+                return (int)(step - (lead + path + step) % SECTOR);
             };
-            if (POINTS % DOWN == 0 && target.end_point - target.first_point == POINTS) {
-#pragma unroll 8
-                for (int point = 0; point < POINTS; point += DOWN) store(point);
-            } else {
-#pragma unroll 4
-                for (int point = 0; point < POINTS; point += DOWN)
-                    if (target.has(first + point)) store(point);
-            }
+            const int step = sector_start(stored) + (int)(task % (SEGMENT / VECTOR)) * VECTOR,
+                      end = done < steps ? sector_start(done) : (int)steps;
+            if (factor < target.factors && step < end)
+                store(target.out + path + step, first, factor, step, end);
         }
         __syncthreads();
-        pending = 0;
+        stored = done;
     }
 
   private:
-    // An odd pitch puts a step's points in different banks.
-    static constexpr int COLUMNS = Shape::factors * SEGMENT, PITCH = COLUMNS | 1;
-    // The threads that store one point's columns, and the points that the block stores at once.
-    static constexpr int ACROSS = COLUMNS < THREADS ? COLUMNS : THREADS, DOWN = THREADS / ACROSS;
+    // Stores one vector of each of the thread's points, of which `out` is the first's.
+    QUASIRAND_INLINE void store(Real* out, int first, u32 factor, int step, int end) const {
+        const Real* const column = gathered + first * PITCH + factor * SEGMENT;
+        const auto value = [&](int point, int k) {
+            return column[point * PITCH + (u32)(step + k) % SEGMENT];
+        };
+        const u32 pitch = target.job.dimensions;
+        if (POINTS % DOWN == 0 && target.end_point - target.first_point == POINTS && step >= 0 &&
+            step + VECTOR <= end) {
+            constexpr int together = 16 / VECTOR < 8 ? 16 / VECTOR : 8;
+#pragma unroll together
+            for (int point = 0; point < POINTS; point += DOWN) {
+                Vector<Real, VECTOR> whole;
+#pragma unroll
+                for (int k = 0; k < VECTOR; k++) whole.of[k] = value(point, k);
+                *(Vector<Real, VECTOR>*)(out + (u32)point * pitch) = whole;
+            }
+            return;
+        }
+#pragma unroll 2
+        for (int point = 0; point < POINTS; point += DOWN)
+#pragma unroll
+            for (int k = 0; k < VECTOR; k++)
+                if (target.has(first + point) && step + k >= 0 && step + k < end)
+                    out[(u32)point * pitch + k] = value(point, k);
+    }
+
+    // The values in a sector, and in a store. Short paths and short segments do without both.
+    static constexpr int SECTOR = STORES_WHOLE_SECTORS ? 32 / sizeof(Real) : 1,
+                         VECTOR = STORES_WHOLE_SECTORS ? 16 / sizeof(Real) : 1;
+    // The tasks of one point, and the points that are stored at once. A task's points lie whole
+    // sectors apart.
+    static constexpr int ACROSS = Shape::factors * SEGMENT / VECTOR,
+                         DOWN = THREADS / ACROSS > SECTOR ? THREADS / ACROSS / SECTOR * SECTOR
+                                                          : SECTOR;
     const Target& target;
     Real *gathered, *own;
-    u32 pending = 0;
+    // Each path has been stored up to the start of this step's sector.
+    u32 stored = 0;
 };
+#endif
+
+// A launch sets this memory aside, since a kernel may declare no more than 48 KiB.
+struct Shared {
+    Normals::Shared normals;
+    Real waiting[Shape::depth ? Shape::depth * Shape::width * THREADS : 1];
+    Sink::Shared gathered;
+};
+static_assert(sizeof(Shared) <= LAUNCH_BYTES, "the host must know its size");
+
+#if defined(__CUDACC__) || defined(__HIPCC__) || defined(__HIPCC_RTC__)
+extern __shared__ uint4 launch_memory[];
 #endif
 
 extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Job job) {
@@ -157,12 +199,13 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
                            plan.factors - first_factor};
 
     const Sequence sequence(job.source, place.replicate);
+    Shared& shared = *(Shared*)launch_memory;
     Normals normals(sequence, job.source.view, place.offset + (u64)start,
-                    plan.dimensions + (Shape::is_mixed ? 0 : place.index * plan.draws));
+                    plan.dimensions + (Shape::is_mixed ? 0 : place.index * plan.draws),
+                    shared.normals);
     Inputs inputs(normals, plan, place.index);
-    Sink sink(target);
-    __shared__ Real waiting[Shape::depth ? Shape::depth * Shape::width * THREADS : 1];
+    Sink sink(target, shared.gathered);
     Walk<Shape, Inputs, Sink>(plan, inputs, sink, stage_rotation<Shape>(plan),
-                              waiting + threadIdx.x)
+                              shared.waiting + threadIdx.x)
         .run();
 }

@@ -107,6 +107,9 @@ impl Card {
         }
         let source = kernel.source();
         let function = self.session.build(&source)?;
+        if let bytes @ 1.. = kernel.launch_bytes() {
+            self.session.allow_shared_bytes(function, bytes)?;
+        }
         if !source.reads_headers() {
             lock(&self.functions).insert(kernel.clone(), function);
         }

@@ -6,6 +6,8 @@ use crate::runtime::vendor::Vendor;
 pub struct Hardware {
     /// An AMD compute unit has 64 KiB of shared memory, which must serve several wavefronts.
     pub is_short_of_shared_memory: bool,
+    /// Hopper gives one block up to 227 KiB, if a launch asks for that.
+    pub has_much_shared_memory: bool,
     /// Whether its f64 tensor cores are known to give the bits of a chain of multiply-adds.
     pub has_exact_tensor_cores: bool,
 }
@@ -14,6 +16,7 @@ impl Hardware {
     pub fn new(vendor: Vendor, architecture: &str) -> Self {
         Self {
             is_short_of_shared_memory: vendor == Vendor::Hip,
+            has_much_shared_memory: architecture == "sm_90",
             has_exact_tensor_cores: architecture == "sm_90",
         }
     }

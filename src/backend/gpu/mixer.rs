@@ -1,6 +1,8 @@
-//! The shape of kernels/combine/mixer.h, and the order of its weights. The sizes come from sweeps on an H100.
+//! The shape of kernels/combine/mixer.h, and the order of its weights. The sizes come from sweeps on an H100
+//! and an H200.
 
-use super::hardware::Hardware;
+use super::{hardware::Hardware, walk::Shape};
+use crate::{combine::joint::Joint, map::format::Format};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mixer {
@@ -20,10 +22,34 @@ pub struct Mixer {
 /// A warp's threads along X and along Y.
 const WARP: [usize; 2] = [8, 4];
 const MOST_WARPS: usize = 8;
+/// The registers for the values that a thread holds along a path.
+const WALK_REGISTERS: usize = 96;
 
 impl Mixer {
-    /// A thread has up to `width` values, of `size` bytes.
     pub fn new(
+        joint: &Joint,
+        format: Format,
+        is_point_major: bool,
+        hardware: Hardware,
+    ) -> (Self, Shape) {
+        let (plan, words) = (&*joint.plan, format.dtype.size() / 4);
+        let rotated = Shape::rotated(plan);
+        let is_one_step = plan.steps() == 1 && rotated == 0;
+        let width = match is_one_step {
+            // A copula's map needs more registers than the product does.
+            true if joint.then.is_some() && plan.factors <= 32 => 16 / words,
+            true => 64,
+            false => 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2(),
+        };
+        let (sources, x_is_factors) = (plan.sources(), is_point_major && is_one_step);
+        let mixer = Self::tiled(plan.factors, sources, width, 4 * words, x_is_factors, hardware);
+        // A small tile shares its weights and its seeks among several nodes.
+        let most_leaf = if width * words <= 8 { 4 } else { 1 };
+        (mixer, Shape { sources: sources.next_multiple_of(8), ..Shape::new(joint, most_leaf) })
+    }
+
+    /// A thread has up to `width` values, of `size` bytes.
+    fn tiled(
         factors: usize,
         sources: usize,
         width: usize,
@@ -31,21 +57,23 @@ impl Mixer {
         x_is_factors: bool,
         hardware: Hardware,
     ) -> Self {
-        let uses_tensor_cores = hardware.has_exact_tensor_cores && size == 8 && width >= 32;
+        let uses_tensor_cores =
+            hardware.has_exact_tensor_cores && size == 8 && (width >= 32 || !x_is_factors);
+        // One instruction gives a thread 2 by 2 values.
+        let least = if uses_tensor_cores { 2 } else { 1 };
         let (along, across) = if x_is_factors { (0, 1) } else { (1, 0) };
         // AMD's compiler spills sooner.
         let width = width.min(if hardware.is_short_of_shared_memory { 128 } else { 256 } / size);
+        let width = width.max(least * least);
         let (mut tile, mut warps) = ([0; 2], [0; 2]);
         let square = 1 << ((width.ilog2() + u32::from(factors > 64)) / 2);
         let needed = factors.div_ceil(WARP[along] * MOST_WARPS).next_power_of_two();
         tile[along] = needed
             .max(square)
-            .min(width)
+            .min(width / least)
             .min(8)
-            .min(factors.div_ceil(WARP[along]).next_power_of_two());
-        if uses_tensor_cores {
-            tile[along] = tile[along].max(2 + 2 * along);
-        }
+            .min(factors.div_ceil(WARP[along]).next_power_of_two())
+            .max(least);
         tile[across] = (width / tile[along]).min(8);
         // Each block makes all the normals of its points, so it should have as many factors as it can.
         let all = factors.div_ceil(WARP[along] * tile[along]);
@@ -61,16 +89,17 @@ impl Mixer {
             2
         };
         warps[across] = 1 << (all_warps / warps[along]).max(1).ilog2();
-        let chunk = sources.next_multiple_of(8).min(if is_large { 128 } else { 64 });
+        let chunk =
+            sources.next_multiple_of(8).min(if x_is_factors && size == 4 { 128 } else { 256 });
         Self {
             x_is_factors,
             tile,
             warps,
             uses_tensor_cores,
             chunk,
-            most_run: if is_large && size == 4 { 32 } else { 16 },
+            most_run: if is_large { 32 } else { 16 },
             unrolled: if uses_tensor_cores {
-                if is_large { 4 } else { 1 }
+                if width < 32 { 4 } else { 1 }
             } else {
                 if factors > 16 { 32 / size } else { 16 }
             },
@@ -100,7 +129,7 @@ impl Mixer {
 
     /// For each node whose inputs it makes at once.
     pub fn shared_bytes(&self, size: usize) -> usize {
-        self.chunk * (self.points() * size + 16)
+        self.chunk * (self.points() * size + if self.uses_tensor_cores { 32 } else { 16 })
     }
 
     pub fn defines(&self) -> Vec<(&'static str, usize)> {
@@ -133,9 +162,10 @@ impl Mixer {
             // Four sources' weights lie by warp, by pair of a thread's, and by thread.
             let (own, within) =
                 (if self.x_is_factors { tile_x } else { tile_y / 2 }, k % (4 * span));
-            let (warp, pair, lane) =
-                (within / (32 * own), within / 64 % (own / 2), within / 2 % 32);
-            let position = (warp * 8 + lane / 4) * own + 2 * pair + within % 2;
+            let together = own.min(2);
+            let (warp, lane) = (within / (32 * own), within / together % 32);
+            let first = within / (32 * together) * together % own;
+            let position = (warp * 8 + lane / 4) * own + first + within % together;
             (block * span + factor_at(position), source / 4 * 4 + lane % 4)
         };
         (0..factors.next_multiple_of(span) * sources).map(weight).collect()

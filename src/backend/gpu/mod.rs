@@ -14,6 +14,7 @@ mod integrate;
 mod integrate_kernel;
 mod map_code;
 mod mixer;
+mod own_normals;
 mod path_kernel;
 mod paths;
 pub mod position;

@@ -1,9 +1,10 @@
-//! The shape of kernels/sink/paths.cu. The sizes come from sweeps on an H100.
+//! The shape of kernels/sink/paths.cu. The sizes come from sweeps on an H100 and an H200.
 
 use super::{
     device_plan::{PlanArrays, STAGED_NODE_BYTES},
     hardware::Hardware,
     mixer::Mixer,
+    own_normals::OwnNormals,
     walk::Shape,
 };
 use crate::{
@@ -13,8 +14,9 @@ use crate::{
     sink::request::Layout,
 };
 
-/// The registers for the values that a thread of a mixer holds along a path.
-const WALK_REGISTERS: usize = 96;
+/// Memory takes a whole one far faster than a part.
+const SECTOR_BYTES: usize = 32;
+const MOST_SEGMENT: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PathKernel {
@@ -26,18 +28,15 @@ pub struct PathKernel {
     stages_nodes: bool,
     /// The steps that a block gathers before it stores them, or 0.
     segment: usize,
+    /// Whether a segment could hold a whole path.
+    is_short: bool,
     /// The blocks that a multiprocessor must have registers for.
     blocks: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Inputs {
-    /// As kernels/combine/normals.h makes them. A thread's `lanes` points share the work on each node, and a
-    /// block readies a `chunk` of dimensions together.
-    Own {
-        lanes: usize,
-        chunk: usize,
-    },
+    Own(OwnNormals),
     Mixed(Mixer),
 }
 
@@ -50,75 +49,64 @@ impl PathKernel {
         hardware: Hardware,
     ) -> Self {
         let (plan, is_point_major) = (&*joint.plan, layout == Layout::PointMajor);
-        let (is_f32, words) = (format.dtype == Dtype::F32, format.dtype.size() / 4);
-        let mut segment = if is_point_major { plan.steps().next_power_of_two().min(32) } else { 0 };
-        let rotated = Shape::rotated(plan);
-        let (mut shape, inputs);
-        if plan.mixing.is_some() && !Shape::fits_a_thread(plan, format, hardware) {
-            let is_one_step = plan.steps() == 1 && rotated == 0;
-            let width = if is_one_step {
-                // A copula's map needs more registers than the product does.
-                if joint.then.is_some() && plan.factors <= 32 { 16 / words } else { 64 }
-            } else {
-                1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2()
-            };
-            let x_is_factors = is_point_major && is_one_step;
-            inputs = Inputs::Mixed(Mixer::new(
-                plan.factors,
-                plan.sources(),
-                width,
-                4 * words,
-                x_is_factors,
-                hardware,
-            ));
-            // A small tile shares its weights and its seeks among several nodes.
-            let most_leaf = if width * words <= 8 { 4 } else { 1 };
-            shape = Shape {
-                sources: plan.sources().next_multiple_of(8),
-                ..Shape::new(joint, most_leaf)
-            };
-            segment = if x_is_factors { 0 } else { segment };
-        } else {
-            // Short paths fill a cache line only together with their neighbours.
-            let together = if is_point_major { (32 / segment).min(8) } else { 1 };
-            let factors =
-                if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
-            let width = match (is_point_major, rotated > 0) {
-                (false, false) => 4,
-                (false, true) if !hardware.is_short_of_shared_memory => 2,
-                _ => 2 / words,
-            };
-            let lanes = 1 << (width / factors).max(1).ilog2();
-            let most_leaf = match (rotated > 0, lanes * factors) {
-                // A leaf's values are gathered together.
-                (_, 3..) if hardware.is_short_of_shared_memory && is_point_major => 2,
-                (true, _) if hardware.is_short_of_shared_memory => 4,
-                (true, 1) => 16,
-                (true, 2) => 8,
-                (_, width) => Shape::most_leaf(width * words),
-            };
-            shape = Shape::new(joint, most_leaf);
-            if rotated > 0 && !is_f32 {
-                segment = segment.min(16);
-            }
-            shape.stages_rotation = rotated > 0;
-            (shape.factors, shape.threads) = (factors, if is_f32 || lanes < 4 { 128 } else { 64 });
-            shape.sources = shape.sources.min(factors);
-            inputs =
-                Inputs::Own { lanes, chunk: if plan.steps() * factors > 16 { 32 } else { 16 } };
+        let with =
+            |is_tiled| Self::fitted(joint, (format, owen), is_point_major, is_tiled, hardware);
+        if plan.mixing.is_none() {
+            return with(false);
         }
+        // A mixer can share out a point's factors, and so needs less shared memory.
+        let own = Shape::fits_a_thread(plan, format, hardware).then(|| with(false));
+        own.filter(|own| own.shared_bytes() <= own.room(hardware)).unwrap_or_else(|| with(true))
+    }
+
+    fn fitted(
+        joint: &Joint,
+        (format, owen): (Format, bool),
+        is_point_major: bool,
+        is_tiled: bool,
+        hardware: Hardware,
+    ) -> Self {
+        let plan = &*joint.plan;
+        let (is_f32, is_rotated) = (format.dtype == Dtype::F32, !plan.rotation.is_empty());
+        let (inputs, mut shape, most_segment);
+        if is_tiled {
+            let mixer;
+            (mixer, shape) = Mixer::new(joint, format, is_point_major, hardware);
+            inputs = Inputs::Mixed(mixer);
+            most_segment = if mixer.x_is_factors { 0 } else { MOST_SEGMENT };
+        } else {
+            let own;
+            (own, shape) = OwnNormals::new(joint, format, is_point_major, hardware);
+            inputs = Inputs::Own(own);
+            let is_crowded = is_rotated && !is_f32 || shape.factors > 2;
+            most_segment = MOST_SEGMENT >> u8::from(is_crowded);
+        }
+        shape.stages_rotation = is_rotated;
         // It pays where a block makes many normals, and has the room.
-        let stages_nodes =
-            is_f32 && if plan.steps() == 1 { plan.factors > 64 } else { !is_point_major };
-        let mut kernel =
-            Self { format, owen, is_point_major, shape, inputs, stages_nodes, segment, blocks: 1 };
+        let stages_nodes = match plan.steps() {
+            _ if !is_f32 => false,
+            1 => plan.factors > 64,
+            steps => !is_point_major || steps > 32 && (!is_rotated || plan.factors > 1),
+        };
+        let segment = plan.steps().next_power_of_two().min(most_segment);
+        let mut kernel = Self {
+            format,
+            owen,
+            is_point_major,
+            shape,
+            inputs,
+            stages_nodes,
+            segment: if is_point_major { segment } else { 0 },
+            is_short: plan.steps() <= segment,
+            blocks: 1,
+        };
         kernel.fit(hardware);
         kernel
     }
 
     pub fn points(&self) -> usize {
         match self.inputs {
-            Inputs::Own { lanes, .. } => lanes * self.shape.threads,
+            Inputs::Own(own) => own.lanes * self.shape.threads,
             Inputs::Mixed(mixer) => mixer.points(),
         }
     }
@@ -128,7 +116,7 @@ impl PathKernel {
         loop {
             let shape = &mut self.shape;
             match self.inputs {
-                Inputs::Own { lanes, .. } => shape.width = lanes * shape.factors,
+                Inputs::Own(own) => shape.width = own.lanes * shape.factors,
                 Inputs::Mixed(mixer) => {
                     (shape.threads, shape.factors) = (mixer.threads(), mixer.factors());
                     shape.width = mixer.tile[0] * mixer.tile[1];
@@ -137,9 +125,7 @@ impl PathKernel {
             if self.segment > 0 {
                 self.segment = self.segment.max(self.least_segment());
             }
-            if self.shared_bytes() <= hardware.shared_bytes(self.shape.threads)
-                || !self.shrink(hardware)
-            {
+            if self.shared_bytes() <= self.room(hardware) || !self.shrink(hardware) {
                 break;
             }
         }
@@ -161,30 +147,52 @@ impl PathKernel {
             _ if rotated > 0 && self.points() >= threads => registers.max(128),
             _ => registers.max(96),
         };
-        self.blocks = (65536 / (threads * registers)).max(1);
+        // With more than a third of a scheduler's 512, a warp may as well have half.
+        let registers = if registers > 168 { 256 } else { registers };
+        let fitting = (228 << 10) / (self.shared_bytes() + 1024);
+        self.blocks = (65536 / (threads * registers)).min(fitting).max(1);
+    }
+
+    /// The shared memory that a block may take. Two blocks should fit, but a mixer that gathers its steps
+    /// differs: it gains from all the memory if it rotates, and else from many blocks.
+    fn room(&self, hardware: Hardware) -> usize {
+        let gathers = matches!(self.inputs, Inputs::Mixed(_)) && self.segment > 1;
+        match (hardware.has_much_shared_memory, gathers) {
+            (true, false) => 112 << 10,
+            (true, true) if self.shape.rotated > 0 => 224 << 10,
+            _ => hardware.shared_bytes(self.shape.threads),
+        }
     }
 
     fn least_segment(&self) -> usize {
         (self.shape.leaf + usize::from(self.shape.starts_at_zero)).next_power_of_two()
     }
 
-    fn shared_bytes(&self) -> usize {
+    /// Whether a segment has room for a leaf, beside the part of a sector that the last turn kept.
+    fn stores_whole_sectors(&self) -> bool {
+        let kept = SECTOR_BYTES / self.format.dtype.size() - 1;
+        let leaf = self.shape.leaf + usize::from(self.shape.starts_at_zero);
+        !self.is_short && kept + leaf <= self.segment
+    }
+
+    pub fn shared_bytes(&self) -> usize {
+        self.launch_bytes()
+            + self.shape.staged_bytes(self.format)
+            + usize::from(self.stages_nodes) * STAGED_NODE_BYTES
+    }
+
+    /// The part of it that a launch sets aside.
+    pub fn launch_bytes(&self) -> usize {
         let (Shape { threads, factors, width, depth, .. }, size) =
             (self.shape, self.format.dtype.size());
         let normals = match self.inputs {
-            Inputs::Own { chunk, .. } => {
-                chunk
-                    * ((20 + self.points() / 16) * self.format.word_bits() as usize / 8)
-                        .next_multiple_of(16)
-            }
+            Inputs::Own(own) => own.shared_bytes(threads, self.format),
             Inputs::Mixed(mixer) => self.shape.most_drawn() * mixer.shared_bytes(size),
         };
         let gathered =
             if self.segment == 0 { 0 } else { self.points() * ((factors * self.segment) | 1) };
-        normals
-            + self.shape.staged_bytes(self.format)
-            + (depth * width * threads + gathered) * size
-            + usize::from(self.stages_nodes) * STAGED_NODE_BYTES
+        // An array that is not needed still takes a place.
+        (normals + (depth * width * threads + gathered + 2) * size).next_multiple_of(16)
     }
 
     /// Gives up what costs the least speed, if anything is left.
@@ -195,10 +203,14 @@ impl PathKernel {
         // Where a wavefront's share is what counts, fewer threads gain nothing.
         let may_have_fewer_threads = !hardware.is_short_of_shared_memory || shape.threads > 128;
         match inputs {
+            Inputs::Own(own) if own.chunk / 2 >= least_chunk.max(32) => own.chunk /= 2,
             _ if shape.stages_rotation => shape.stages_rotation = false,
-            Inputs::Mixed(mixer) if mixer.chunk > 64 => mixer.chunk = 64,
+            Inputs::Mixed(mixer) if mixer.chunk > 64 => {
+                mixer.chunk = mixer.chunk.next_power_of_two() / 2
+            }
+            Inputs::Own(_) if shape.threads > 128 => shape.threads /= 2,
             _ if *stages_nodes => *stages_nodes = false,
-            Inputs::Own { lanes, .. } if *lanes > 1 => *lanes /= 2,
+            Inputs::Own(own) if own.lanes > 1 => own.lanes /= 2,
             Inputs::Mixed(mixer) if mixer.chunk > 32 => {
                 mixer.chunk = mixer.chunk.next_power_of_two() / 2
             }
@@ -206,23 +218,20 @@ impl PathKernel {
                 mixer.warps[mixer.across()] /= 2
             }
             Inputs::Mixed(mixer)
-                if mixer.tile[0] > 1 && shape.depth + *segment > 0 && !mixer.x_is_factors =>
+                if mixer.tile[0] > 1 + usize::from(mixer.uses_tensor_cores)
+                    && shape.depth + *segment > 0
+                    && !mixer.x_is_factors =>
             {
                 mixer.tile[0] /= 2
             }
             _ if *segment > least_segment.max(16) => *segment /= 2,
-            Inputs::Own { .. } if shape.threads > 64 && may_have_fewer_threads => {
-                shape.threads /= 2
-            }
+            Inputs::Own(_) if shape.threads > 64 && may_have_fewer_threads => shape.threads /= 2,
             Inputs::Mixed(mixer) if mixer.chunk > 8 => mixer.chunk -= 8,
             _ if *segment > least_segment => *segment /= 2,
-            Inputs::Own { chunk, .. } if *chunk / 2 >= least_chunk => *chunk /= 2,
-            Inputs::Own { .. } if shape.threads > 32 && may_have_fewer_threads => {
-                shape.threads /= 2
-            }
-            Inputs::Mixed(mixer) if mixer.tile[1] > 1 && !mixer.uses_tensor_cores => {
-                mixer.tile[1] /= 2
-            }
+            Inputs::Own(own) if own.chunk / 2 >= least_chunk => own.chunk /= 2,
+            Inputs::Own(_) if shape.threads > 32 && may_have_fewer_threads => shape.threads /= 2,
+            Inputs::Mixed(mixer) if mixer.uses_tensor_cores => mixer.uses_tensor_cores = false,
+            Inputs::Mixed(mixer) if mixer.tile[1] > 1 => mixer.tile[1] /= 2,
             _ => return false,
         }
         true
@@ -239,10 +248,12 @@ impl PathKernel {
             ("STAGES_NODES", self.stages_nodes.into()),
             ("IS_POINT_MAJOR", self.is_point_major.into()),
             ("SEGMENT", self.segment),
+            ("STORES_WHOLE_SECTORS", self.stores_whole_sectors().into()),
+            ("LAUNCH_BYTES", self.launch_bytes()),
             ("BLOCKS", self.blocks),
         ];
         defines.extend(match self.inputs {
-            Inputs::Own { lanes, chunk } => vec![("LANES", lanes), ("CHUNK", chunk)],
+            Inputs::Own(own) => vec![("LANES", own.lanes), ("CHUNK", own.chunk)],
             Inputs::Mixed(mixer) => mixer.defines(),
         });
         defines
@@ -251,7 +262,7 @@ impl PathKernel {
     /// The file that makes its inputs.
     pub fn inputs_file(&self) -> &'static str {
         match self.inputs {
-            Inputs::Own { .. } => kernel_file!("combine/normals.h"),
+            Inputs::Own(_) => kernel_file!("combine/normals.h"),
             Inputs::Mixed(_) => kernel_file!("combine/mixer.h"),
         }
     }
@@ -264,8 +275,8 @@ impl PathKernel {
         let mut dimensions =
             Vec::from_iter(lists.iter().flatten().map(|own| own + joint.first as u32));
         let mixing = match self.inputs {
-            Inputs::Own { chunk, .. } => {
-                dimensions.resize(dimensions.len() + chunk, 0);
+            Inputs::Own(own) => {
+                dimensions.resize(dimensions.len() + own.chunk, 0);
                 shape.own_mixing(format)
             }
             Inputs::Mixed(mixer) => mixer.weights(plan.factors, shape.sources),

@@ -39,6 +39,7 @@ pub struct Paths<'a> {
 /// How a kernel shares out its work.
 struct Shape {
     threads: usize,
+    shared_bytes: usize,
     tile_points: usize,
     most_tiles_per_block: u64,
     /// The blocks that make a point's factors between them.
@@ -53,12 +54,13 @@ impl<'a> Paths<'a> {
         let load = |kernel: Kernel| card.function(&kernel.replicated(job.replicated_scramble()));
         let is_whole_row = layout == Layout::PointMajor && plan.values() == table.host.dimensions;
         if is_whole_row
-            && RowKernel::suits(joint)
+            && RowKernel::suits(joint, job.format, card.hardware)
             && let Some(rows) = RowKernel::new(plan, job.format, owen, card.hardware)
         {
             let function = load(Kernel::PathRows(rows))?;
             let shape = Shape {
                 threads: rows.threads,
+                shared_bytes: 0,
                 tile_points: rows.points(),
                 most_tiles_per_block: MOST_TILES_PER_BLOCK,
                 blocks_per_point: 1,
@@ -70,6 +72,7 @@ impl<'a> Paths<'a> {
         let function = load(Kernel::Paths(paths))?;
         let shape = Shape {
             threads: paths.shape.threads,
+            shared_bytes: paths.launch_bytes(),
             tile_points: paths.points(),
             most_tiles_per_block: 1,
             blocks_per_point: plan.factors.div_ceil(paths.shape.factors),
@@ -93,7 +96,8 @@ impl<'a> Paths<'a> {
         let tiles_per_block =
             (tiles * replicates).div_ceil(enough_blocks).min(shape.most_tiles_per_block);
         let blocks = [tiles.div_ceil(tiles_per_block), shape.blocks_per_point as u64 * replicates];
-        let grid = Grid { blocks, threads: shape.threads as u32, shared_bytes: 0 };
+        let grid =
+            Grid { blocks, threads: shape.threads as u32, shared_bytes: shape.shared_bytes as u32 };
         let launch = Launch {
             function,
             grid,

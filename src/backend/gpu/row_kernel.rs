@@ -4,6 +4,7 @@
 use super::{
     device_plan::{PlanArrays, STAGED_NODE_BYTES, reals},
     hardware::Hardware,
+    walk::Shape,
 };
 use crate::{
     combine::{
@@ -44,14 +45,22 @@ pub struct RowKernel {
 
 impl RowKernel {
     /// Whether it is the faster kernel for a joint that is all of a point.
-    pub fn suits(joint: &Joint) -> bool {
-        let plan = &joint.plan;
-        // One thread rotates a path faster than a block does, but its stores must fill whole sectors.
-        let is_better_walked = !plan.rotation.is_empty()
-            && plan.mixing.is_none()
-            && plan.steps().is_power_of_two()
-            && plan.steps() >= 32;
-        joint.then.is_none() && (2..=MOST_STEPS).contains(&plan.steps()) && !is_better_walked
+    pub fn suits(joint: &Joint, format: Format, hardware: Hardware) -> bool {
+        let (plan, steps) = (&joint.plan, joint.plan.steps());
+        let is_better_walked = if plan.rotation.is_empty() {
+            // Only one thread of a block would add up each long sum.
+            plan.depth() == 0 && plan.factors == 1 && steps > 128 && format.dtype == Dtype::F64
+        } else {
+            // One thread rotates a path faster than a block does, and a tiled product mixes faster.
+            let fills_sectors = steps.is_power_of_two() && steps >= 32;
+            let is_quick = fills_sectors && Shape::fits_a_thread(plan, format, hardware);
+            match plan.mixing {
+                None => fills_sectors,
+                // All factors are then gathered together.
+                Some(_) => hardware.has_much_shared_memory && (is_quick || plan.factors > 16),
+            }
+        };
+        joint.then.is_none() && (2..=MOST_STEPS).contains(&steps) && !is_better_walked
     }
 
     /// `None` if the plan's points are too long.
@@ -63,13 +72,15 @@ impl RowKernel {
         }
         let copies = (USUAL_THREADS / plan.values().next_power_of_two()).max(1);
         let threads = (plan.values() * copies).next_multiple_of(copies.max(32));
+        let is_plain_f32 = format.dtype == Dtype::F32 && plan.mixing.is_none();
         let mut kernel = Self {
             format,
             owen,
             threads,
             copies,
-            vectors: 4,
-            blocks: MOST_VALUES / threads,
+            vectors: if is_plain_f32 && threads > USUAL_THREADS { 8 } else { 4 },
+            // Copies of f64 slots need more registers, and so have one block fewer.
+            blocks: MOST_VALUES / threads - usize::from(format.dtype == Dtype::F64 && copies > 1),
             is_serial,
             is_mixed: plan.mixing.is_some(),
             rotated: plan.rotation.len(),

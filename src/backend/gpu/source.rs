@@ -116,6 +116,15 @@ impl Kernel {
         }
     }
 
+    /// The shared memory that a launch must set aside for each block.
+    pub fn launch_bytes(&self) -> usize {
+        match self {
+            Self::Paths(paths) => paths.launch_bytes(),
+            Self::Replicated(kernel, _) => kernel.launch_bytes(),
+            _ => 0,
+        }
+    }
+
     pub fn source(&self) -> Source {
         let of_paths = |defines: Vec<(&str, usize)>, files| {
             let defines = Vec::from_iter(defines.iter().map(|(name, value)| (*name, value as _)));

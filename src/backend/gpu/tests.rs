@@ -1,4 +1,4 @@
-//! Compiles the kernels with the vendors' own compilers, which need no GPU. These tests are
+//! Compiles the kernels with the vendors' own compilers, which need no GPU. Those tests are
 //! ignored unless asked for; .ci/run installs what they need.
 
 use super::{
@@ -78,7 +78,7 @@ fn kernels(hardware: Hardware) -> Vec<Kernel> {
         let format = Format::new(dtype, Width::Bits64);
         for joint in joints(format) {
             let rows = RowKernel::new(&joint.plan, format, true, hardware)
-                .filter(|_| RowKernel::suits(&joint));
+                .filter(|_| RowKernel::suits(&joint, format, hardware));
             kernels.extend(rows.map(Kernel::PathRows));
             kernels.extend(LAYOUTS.map(|layout| {
                 Kernel::Paths(PathKernel::new(&joint, format, true, layout, hardware))
@@ -241,6 +241,34 @@ fn fused_joints(format: Format, hardware: Hardware) -> Vec<Kernel> {
     kernels
 }
 
+/// A launch that asked for more would fail.
+#[test]
+fn every_shape_of_paths_fits_in_shared_memory() {
+    let cards = [
+        (Hardware::new(Vendor::Cuda, "sm_90"), 227 << 10),
+        (Hardware::new(Vendor::Cuda, "sm_70"), 48 << 10),
+        (Hardware::new(Vendor::Hip, "gfx942"), 64 << 10),
+    ];
+    let sizes = [1, 2, 12, 33, 252, 5000, 100_000]
+        .into_iter()
+        .flat_map(|steps| [1, 2, 5, 8, 9, 50, 130, 300].map(|factors| (steps, factors)))
+        .filter(|(steps, factors)| steps * factors <= 1 << 20);
+    for (steps, factors) in sizes {
+        for construction in [Construction::Bridge, Construction::Steps, Construction::Pca] {
+            let paths =
+                Brownian::with_covariance(&times(steps), &covariance(factors), construction);
+            let joint = Joint { first: 0, plan: paths.unwrap().plan, then: None };
+            for (dtype, layout) in [F32, F64].into_iter().flat_map(|t| LAYOUTS.map(|l| (t, l))) {
+                for (hardware, limit) in cards {
+                    let format = Format::new(dtype, Width::Bits64);
+                    let kernel = PathKernel::new(&joint, format, true, layout, hardware);
+                    assert!(kernel.shared_bytes() <= limit, "{kernel:?} on {hardware:?}");
+                }
+            }
+        }
+    }
+}
+
 /// Compiles every kernel, and hands each image to `check`.
 fn compile_all(vendor: Vendor, major: i32, target: &str, check: impl Fn(&Kernel, &[u8])) {
     let search =
@@ -309,6 +337,7 @@ fn hiprtc_compiles_the_kernels_with_no_scratch_and_room_for_several_wavefronts()
                 ".max_flat_workgroup_size",
             ]
             .map(|key| number(image, key));
+            let shared = shared + kernel.launch_bytes();
             let blocks = (64 << 10) / shared.max(1);
             if scratch + spills > 0 || blocks < 2 || blocks * threads.div_ceil(64) < 4 {
                 faults.borrow_mut().push(format!(
