@@ -88,6 +88,8 @@ pub fn others<'a>(device: &'a Device, portable: &'a Device) -> Result<Vec<Check<
         ("steps, as increments of 3 factors", draws::independent_increments()?),
         ("pca of 3 assets", draws::assets(12, 3, Pca)?),
         ("bridge of 40 assets", draws::assets(5, 40, Bridge)?),
+        ("pca of 20 assets", draws::assets(21, 20, Pca)?),
+        ("bridge of 601 steps", draws::path(601, Bridge)?),
         ("covariance of 5", draws::normals(5)?),
         ("covariance of 70", draws::normals(70)?),
         ("copula", draws::copula()?),

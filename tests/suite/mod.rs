@@ -69,6 +69,7 @@ const EVERYWHERE: &[Test] = tests![
     paths::same_bits_as_one_path_at_a_time,
     paths::every_combination,
     paths::long_paths,
+    paths::paths_that_start_within_a_sector,
     paths::far_offsets,
     paths::multivariate_normals,
     paths::large_host_fills,

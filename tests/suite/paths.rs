@@ -114,6 +114,21 @@ pub fn long_paths(Backend { device, .. }: &Backend) {
     check::<f64>(device, &Sobol::new(1100).unwrap(), &correlated.increments(), 70);
 }
 
+/// A GPU stores long point-major paths in whole sectors, wherever each starts in one.
+pub fn paths_that_start_within_a_sector(Backend { device, .. }: &Backend) {
+    use Construction::*;
+    let sobol = |paths: &Brownian| Sobol::new(paths.dimensions()).unwrap();
+    // Some blocks are whole, and some leaves are short. Odd counts of steps start later than 0.
+    for steps in [599, 600, 602] {
+        let paths = Brownian::new(&uneven_times(steps), 1, Bridge).unwrap();
+        check::<f32>(device, &sobol(&paths), &paths, 1100);
+    }
+    let sums = Brownian::new(&uneven_times(131), 1, Steps).unwrap();
+    check::<f64>(device, &sobol(&sums), &sums, 300);
+    let basket = Brownian::with_covariance(&uneven_times(37), &covariance(20, 20), Pca).unwrap();
+    check::<f64>(device, &sobol(&basket), &basket, 50);
+}
+
 /// The paths up to the last point are those of its normals too.
 pub fn far_offsets(Backend { device, .. }: &Backend) {
     let brownian = Brownian::new(&uneven_times(13), 2, Construction::Bridge).unwrap();
