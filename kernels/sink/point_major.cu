@@ -108,6 +108,9 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     }
     __syncthreads();
 
+    // Regrouped threads work for each other, so they all take every step.
+    const bool has_store = column > -LANES && column < columns;
+    if (!has_store && !IS_REGROUPED) return;
     Packed state = bands[0].packed[made];
     const auto advance = [&](u32 level) {
         const Packed change = bands[1 + level].packed[made];
@@ -118,7 +121,6 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     const i64 position = start + column;
     const bool is_whole = column >= 0 && column + LANES <= columns && position >= 0 &&
                           position + (i64)(job.steps - 1) * columns + LANES <= count;
-    const bool has_store = column > -LANES && column < columns;
     // Stores the lanes of a step that the request has, if there are any.
     const auto store_wanted = [&](u32 step, auto make) {
         const i64 at = position + (i64)step * columns;
@@ -132,7 +134,6 @@ extern "C" __global__ void BOUNDS run(const Job job) {
     uint4* store = (uint4*)(out + position);
     const u32 pitch = columns / LANES;
 #if IS_REGROUPED
-    // These threads work for each other, so they all take every step.
 #pragma unroll 1
     for (u32 step = 0; step < job.steps; step += ROWS, store += ROWS * pitch) {
         Packed rows[ROWS];
@@ -158,7 +159,7 @@ extern "C" __global__ void BOUNDS run(const Job job) {
             advance(0);
             store[pitch] = values(job, lookup, state, owen, owns);
         }
-    } else if (has_store) {
+    } else {
 #pragma unroll 1
         for (u32 step = 0; step < job.steps; step++) {
             if (step) advance(trailing_zeros(step));
