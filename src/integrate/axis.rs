@@ -30,6 +30,7 @@ pub fn fit(rows: &[f32], values: &[f64], guess: Option<&[f64]>) -> Option<(Vec<f
     let regress = |slopes: &[f64], residuals: &[f64]| -> (Vec<f64>, Vec<f64>) {
         let (pulls, size) = (product(slopes, residuals), dot(slopes, slopes));
         let (total, noise) = (sum(&pulls), dot(&pulls, &pulls) / (size * size));
+        let pulls = Vec::from_iter(pulls.into_iter().map(|pull| pull as f32));
         let fit = |((row, mean), variance): ((&&[f32], &f64), &f64)| {
             ((dot(&pulls, row) - mean * total) / (size * variance), noise / variance)
         };
