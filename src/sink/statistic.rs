@@ -1,7 +1,7 @@
 //! From the replicates' sums of one output to its estimate and interval.
 
 use super::{median, student, sum::Sum};
-use crate::error::Result;
+use crate::{cache::cached, error::Result};
 
 /// How an [`Integrator`](crate::Integrator) scrambles its replicates, and joins their means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,9 +36,12 @@ pub struct Summary {
 impl Statistic {
     pub fn new(method: Method, replicates: usize, confidence: f64) -> Result<Self> {
         Ok(match method {
-            Method::Mean => Self::Mean {
-                quantile: student::two_sided_quantile(confidence, replicates as f64 - 1.0),
-            },
+            Method::Mean => {
+                // Its search would add a few per cent to a short run on a GPU.
+                let find = || student::two_sided_quantile(confidence, replicates as f64 - 1.0);
+                let name = ("student", confidence.to_bits(), replicates);
+                Self::Mean { quantile: cached(name, || Result::Ok((find(), 0)))? }
+            }
             Method::Median => Self::Median {
                 trimmed: median::trimmed(replicates, confidence)?,
                 quantile: median::normal_quantile(confidence),
