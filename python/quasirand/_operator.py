@@ -50,7 +50,7 @@ def run(
     else:
         draw = resolve(dist, sequence.d)
     if offset is None:
-        _repeats.check(sequence._placed_by, is_recorded)
+        _repeats.check(sequence._placed_by, is_recorded, may_be_traced=False)
     if is_base2 and (sequence.position + n).bit_count() != 1:
         raise ValueError(
             f"{sequence.position} points and {n} more make no power of two; use draw()"

@@ -34,9 +34,9 @@ def worker() -> int | None:
     return os.getpid() if is_worker else None
 
 
-def check(placed_by: int | None, is_recorded: bool = False) -> None:
+def check(placed_by: int | None, is_recorded: bool = False, may_be_traced: bool = True) -> None:
     """`placed_by` is the `worker` that last set the position. A draw `is_recorded` if it runs as one
-    of PyTorch's operators."""
+    of PyTorch's operators. An engine's draws become those whenever they are traced."""
     modules = sys.modules
     if "jax.numpy" in modules:
         _jax_probe()()
@@ -51,7 +51,7 @@ def check(placed_by: int | None, is_recorded: bool = False) -> None:
         is_recorded or torch.is_grad_enabled() or _is_in_checkpoint()
     ):
         raise RuntimeError(_IN_A_CHECKPOINT)
-    if not is_recorded and is_traced(torch):
+    if may_be_traced and is_traced(torch):
         raise RuntimeError(_IN_A_TRACE)
 
 

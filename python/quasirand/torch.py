@@ -103,7 +103,7 @@ class SobolEngine(NamedDraws[torch.Tensor]):
     @property
     def dimension(self) -> int:
         """The number of dimensions."""
-        return self._sequence.d
+        return self._sequence._recipe.d
 
     @property
     def scramble(self) -> bool:
@@ -225,9 +225,9 @@ class SobolEngine(NamedDraws[torch.Tensor]):
     # A compiler cannot call the core, so it learns a result's shape and type from these two.
 
     def _point(self, dist: Any) -> tuple[int, ...]:
-        if isinstance(dist, Joint):
-            return dist._point
-        if isinstance(dist, Named) and dist.name == "brownian":
+        if not isinstance(dist, Named):
+            return dist._point if isinstance(dist, Joint) else (self.dimension,)
+        if dist.name == "brownian":
             _, _, factors, covariance, _ = dist.arguments
             if (count := factors if covariance is None else len(covariance)) is not None:
                 return count, self.dimension // whole("factors", count, low=1)
