@@ -81,12 +81,12 @@ impl Mixer {
         warps[along] = all.div_ceil(all.div_ceil(most));
         // Beside a few factors the normals take much of the time, and small blocks overlap the two better.
         let is_large = factors > 128;
-        let all_warps = if is_large {
-            MOST_WARPS
-        } else if factors > 16 {
-            4
-        } else {
-            2
+        let all_warps = match factors {
+            ..=16 => 2,
+            _ if !is_large || x_is_factors && size == 4 => 4,
+            // The tensor cores wait for the weights, which twice the points then share.
+            257.. if uses_tensor_cores && width >= 32 => 2 * MOST_WARPS,
+            _ => MOST_WARPS,
         };
         warps[across] = 1 << (all_warps / warps[along]).max(1).ilog2();
         let chunk =

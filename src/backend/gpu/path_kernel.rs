@@ -153,11 +153,12 @@ impl PathKernel {
         self.blocks = (65536 / (threads * registers)).min(fitting).max(1);
     }
 
-    /// The shared memory that a block may take. Two blocks should fit, but a mixer that gathers its steps
+    /// The shared memory that a block may take. Two blocks of a usual size should fit, but a mixer that gathers its steps
     /// differs: it gains from all the memory if it rotates, and else from many blocks.
     fn room(&self, hardware: Hardware) -> usize {
         let gathers = matches!(self.inputs, Inputs::Mixed(_)) && self.segment > 1;
         match (hardware.has_much_shared_memory, gathers) {
+            (true, false) if self.shape.threads > 256 => 224 << 10,
             (true, false) => 112 << 10,
             (true, true) if self.shape.rotated > 0 => 224 << 10,
             _ => hardware.shared_bytes(self.shape.threads),
