@@ -41,22 +41,24 @@ impl Mixer {
             true => 64,
             false => 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2(),
         };
-        let (sources, x_is_factors) = (plan.sources(), is_point_major && is_one_step);
-        let mixer = Self::tiled(plan.factors, sources, width, 4 * words, x_is_factors, hardware);
+        let mixer = Self::tiled(joint, width, 4 * words, is_point_major && is_one_step, hardware);
         // A small tile shares its weights and its seeks among several nodes.
         let most_leaf = if width * words <= 8 { 4 } else { 1 };
-        (mixer, Shape { sources: sources.next_multiple_of(8), ..Shape::new(joint, most_leaf) })
+        (
+            mixer,
+            Shape { sources: plan.sources().next_multiple_of(8), ..Shape::new(joint, most_leaf) },
+        )
     }
 
     /// A thread has up to `width` values, of `size` bytes.
     fn tiled(
-        factors: usize,
-        sources: usize,
+        joint: &Joint,
         width: usize,
         size: usize,
         x_is_factors: bool,
         hardware: Hardware,
     ) -> Self {
+        let (factors, sources) = (joint.plan.factors, joint.plan.sources());
         let uses_tensor_cores =
             hardware.has_exact_tensor_cores && size == 8 && (width >= 32 || !x_is_factors);
         // One instruction gives a thread 2 by 2 values.
@@ -83,7 +85,7 @@ impl Mixer {
         let is_large = factors > 128;
         let all_warps = match factors {
             ..=16 => 2,
-            _ if !is_large || x_is_factors && size == 4 => 4,
+            _ if !is_large || x_is_factors && size == 4 && joint.then.is_none() => 4,
             // The tensor cores wait for the weights, which twice the points then share.
             257.. if uses_tensor_cores && width >= 32 => 2 * MOST_WARPS,
             _ => MOST_WARPS,
