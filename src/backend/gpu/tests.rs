@@ -322,11 +322,21 @@ fn the_oldest_nvrtc_compiles_the_kernels() {
     compile_all(Vendor::Cuda, 11, "sm_70", |_, _| {});
 }
 
-/// A kernel that spills to scratch memory is slow, and old compilers have got such code wrong.
 #[test]
 #[ignore = "needs hipRTC 6"]
-fn hiprtc_compiles_the_kernels_with_no_scratch_and_room_for_several_wavefronts() {
-    for target in ["gfx90a:sramecc+:xnack-", "gfx942", "gfx1100", "gfx1201"] {
+fn hiprtc_compiles_the_kernels_for_cdna() {
+    compile_with_no_scratch_and_room_for_several_wavefronts(["gfx90a:sramecc+:xnack-", "gfx942"]);
+}
+
+#[test]
+#[ignore = "needs hipRTC 6"]
+fn hiprtc_compiles_the_kernels_for_rdna() {
+    compile_with_no_scratch_and_room_for_several_wavefronts(["gfx1100", "gfx1201"]);
+}
+
+/// A kernel that spills to scratch memory is slow, and old compilers have got such code wrong.
+fn compile_with_no_scratch_and_room_for_several_wavefronts(targets: [&str; 2]) {
+    for target in targets {
         let faults = std::cell::RefCell::new(Vec::new());
         compile_all(Vendor::Hip, 6, target, |kernel, image| {
             assert!(after(image, target.as_bytes()).is_some(), "{kernel:?} is not for {target}");
