@@ -27,7 +27,8 @@ class Sobol(Cursor, NamedDraws[Any]):
 
     - `dtype`: the type of the values. The default is that of `out`, or else float64.
     - `out`: a NumPy, PyTorch or CuPy array in C or Fortran order, to fill in place and return.
-      On a GPU the fill is queued on the framework's current stream.
+      On a GPU the fill is queued on the framework's current stream. For paths of several factors,
+      it is in C order or else a transposed (factors, len(times), n) array.
     - `device`: "cpu", "gpu", "cuda:N" or "hip:N". Without `out`, a GPU gives a `DeviceArray`.
     - `offset`: the index of the first point, for a draw that does not move on.
     - `replicates`: how many replicates to draw, from this sequence's own on. It puts an axis of

@@ -11,14 +11,14 @@ from typing import Any
 
 import dask.array
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _native, _repeats
 from ._checks import whole
 from ._cluster import integrate
-from ._coordinates import Construction
-from ._draw import Named, resolve
+from ._draw import resolve
 from ._marginals import is_list
+from ._named import NamedDraws, as_function
 from ._sobol import Sobol
 
 __all__ = [
@@ -77,58 +77,13 @@ def sample(
     return array if array.chunks == chunks else array.rechunk(chunks)  # type: ignore[no-untyped-call]
 
 
-def uniform(
-    s: Sobol, n: int, *, low: ArrayLike = 0, high: ArrayLike = 1, open: bool = False, **options: Any
-) -> dask.array.Array:
-    """Uniform values in [low, high) or, if `open`, in (low, high)."""
-    return sample(s, n, Named("uniform-open" if open else "uniform", low, high), **options)
-
-
-def normal(
-    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
-) -> dask.array.Array:
-    """Normal values."""
-    return sample(s, n, Named("normal", mean, stddev), **options)
-
-
-def log_normal(
-    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
-) -> dask.array.Array:
-    """The exponentials of the normal values with these parameters."""
-    return sample(s, n, Named("log-normal", mean, stddev), **options)
-
-
-def poisson(s: Sobol, n: int, lam: float, **options: Any) -> dask.array.Array:
-    """Exact Poisson quantiles, by default as uint32."""
-    return sample(s, n, Named("poisson", lam), **options)
-
-
-def raw(s: Sobol, n: int, **options: Any) -> dask.array.Array:
-    """The top bits of the words."""
-    return sample(s, n, Named("raw"), **options)
-
-
-def brownian(
-    s: Sobol,
-    n: int,
-    times: ArrayLike,
-    construction: Construction = "bridge",
-    *,
-    factors: int | None = None,
-    covariance: ArrayLike | None = None,
-    increments: bool = False,
-    **options: Any,
-) -> dask.array.Array:
-    """Brownian paths. With `factors` or a `covariance`, the shape is (n, factors, len(times))."""
-    paths = Named("brownian", times, construction, factors, covariance, increments)
-    return sample(s, n, paths, **options)
-
-
-def multivariate_normal(
-    s: Sobol, n: int, mean: ArrayLike, cov: ArrayLike, **options: Any
-) -> dask.array.Array:
-    """Correlated normals."""
-    return sample(s, n, Named("multivariate-normal", mean, cov), **options)
+uniform = as_function(NamedDraws.uniform, sample)
+normal = as_function(NamedDraws.normal, sample)
+log_normal = as_function(NamedDraws.log_normal, sample)
+poisson = as_function(NamedDraws.poisson, sample)
+raw = as_function(NamedDraws.raw, sample)
+brownian = as_function(NamedDraws.brownian, sample)
+multivariate_normal = as_function(NamedDraws.multivariate_normal, sample)
 
 
 class _Part(Sobol):

@@ -2,19 +2,19 @@
 
 Each function gives the bits of the method of `Sobol` with its name, for the `n` points from
 `offset` on. It neither reads nor moves the sequence's position. `offset` and `replicate` may be
-traced, and all else is static. Each takes the keywords of `sample`. Real values are float32 by default, or float64 under `jax_enable_x64`.
+traced, and all else is static. Each takes the keywords of `sample`. Real values are float32 by
+default, or float64 under `jax_enable_x64`.
 """
 
 from typing import Any
 
 import jax
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _xla
 from ._checks import whole
-from ._coordinates import Construction
 from ._draw import PARAMETERS, Named, resolve
+from ._named import NamedDraws, as_function
 from ._sobol import Sobol
 
 __all__ = [
@@ -64,55 +64,10 @@ def sample(
     return _xla.call(s, draw, n, (offset, replicate), kind, s._replicate_count(replicates))
 
 
-def uniform(
-    s: Sobol, n: int, *, low: ArrayLike = 0, high: ArrayLike = 1, open: bool = False, **options: Any
-) -> jax.Array:
-    """Uniform values in [low, high) or, if `open`, in (low, high)."""
-    return sample(s, n, Named("uniform-open" if open else "uniform", low, high), **options)
-
-
-def normal(
-    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
-) -> jax.Array:
-    """Normal values."""
-    return sample(s, n, Named("normal", mean, stddev), **options)
-
-
-def log_normal(
-    s: Sobol, n: int, mean: ArrayLike = 0, stddev: ArrayLike = 1, **options: Any
-) -> jax.Array:
-    """The exponentials of the normal values with these parameters."""
-    return sample(s, n, Named("log-normal", mean, stddev), **options)
-
-
-def poisson(s: Sobol, n: int, lam: float, **options: Any) -> jax.Array:
-    """Exact Poisson quantiles, by default as uint32."""
-    return sample(s, n, Named("poisson", lam), **options)
-
-
-def raw(s: Sobol, n: int, **options: Any) -> jax.Array:
-    """The top bits of the words."""
-    return sample(s, n, Named("raw"), **options)
-
-
-def brownian(
-    s: Sobol,
-    n: int,
-    times: ArrayLike,
-    construction: Construction = "bridge",
-    *,
-    factors: int | None = None,
-    covariance: ArrayLike | None = None,
-    increments: bool = False,
-    **options: Any,
-) -> jax.Array:
-    """Brownian paths. With `factors` or a `covariance`, the shape is (n, factors, len(times))."""
-    paths = Named("brownian", times, construction, factors, covariance, increments)
-    return sample(s, n, paths, **options)
-
-
-def multivariate_normal(
-    s: Sobol, n: int, mean: ArrayLike, cov: ArrayLike, **options: Any
-) -> jax.Array:
-    """Correlated normals."""
-    return sample(s, n, Named("multivariate-normal", mean, cov), **options)
+uniform = as_function(NamedDraws.uniform, sample)
+normal = as_function(NamedDraws.normal, sample)
+log_normal = as_function(NamedDraws.log_normal, sample)
+poisson = as_function(NamedDraws.poisson, sample)
+raw = as_function(NamedDraws.raw, sample)
+brownian = as_function(NamedDraws.brownian, sample)
+multivariate_normal = as_function(NamedDraws.multivariate_normal, sample)

@@ -171,9 +171,6 @@ class SobolEngine(NamedDraws[torch.Tensor]):
 
     _sample = sample
 
-    def _named(self, name: str, *arguments: Any) -> Named:
-        return Named(name, *arguments)
-
     def _draw_into(
         self, out: torch.Tensor | None, n: int, dtype: torch.dtype | None, is_base2: bool = False
     ) -> torch.Tensor:
