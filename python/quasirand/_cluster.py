@@ -1,6 +1,7 @@
 """Integrals whose batches are summed on a Dask cluster."""
 
 import functools
+import inspect
 import itertools
 import math
 import time
@@ -8,11 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from . import _integrate
 from ._checks import Seed
 from ._estimate import Estimate
 from ._frameworks import Evaluated
 from ._integral import Integral, Prepared
-from ._integrate import prepare, run
 from ._native import Batch
 
 # Enough to hide the scheduler's cost, and little enough that a new worker soon gets its share.
@@ -36,10 +37,12 @@ def integrate(
     From the same values of `f` it gives the single machine's result exactly, whatever the cluster.
     `device` names each worker's device.
     """
-    prepared = prepare(f, d, n, replicates, seed, **options)
+    given = inspect.signature(_integrate.integrate).bind(f, d, n, replicates, seed, **options)
+    given.apply_defaults()
+    prepared = _integrate.prepare(given.arguments)
     tasks = _Tasks(_current_client() if client is None else client, prepared.integral)
     try:
-        return run(prepared, tasks.sum_round, progress)
+        return _integrate.run(prepared, tasks.sum_round, progress)
     finally:
         tasks.cancel()
 

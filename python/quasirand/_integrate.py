@@ -1,6 +1,7 @@
 """Integrals with error bars. Pickles of 0.1.1 name this module for `Estimate`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
@@ -65,51 +66,15 @@ def integrate(
     - `progress`: True shows a line on standard error. A function is called after each batch with
       the points done and planned, over all replicates.
     """
-    prepared = prepare(
-        f,
-        d,
-        n,
-        replicates,
-        seed,
-        coordinates=coordinates,
-        method=method,
-        atol=atol,
-        rtol=rtol,
-        confidence=confidence,
-        tune=tune,
-        parameters=parameters,
-        outputs=outputs,
-        dtype=dtype,
-        device=device,
-        arrays=arrays,
-        bits=bits,
-    )
+    prepared = prepare(locals())
     summer = prepared.summer()
     return run(prepared, lambda batches, _: ((batch, summer(batch)) for batch in batches), progress)
 
 
-def prepare(
-    f: Callable[[Any], Any] | str,
-    d: int,
-    n: int | None,
-    replicates: int,
-    seed: Seed,
-    *,
-    coordinates: Any = "uniform",
-    method: str = "mean",
-    atol: ArrayLike | None = None,
-    rtol: ArrayLike | None = None,
-    confidence: float = 0.95,
-    tune: bool = True,
-    parameters: Sequence[float] = (),
-    outputs: int | None = None,
-    dtype: Any = np.float64,
-    device: Any = None,
-    arrays: str = "numpy",
-    bits: int = 32,
-) -> Prepared:
-    """Check the arguments of `integrate`."""
-    kind = value_type(dtype)
+def prepare(arguments: Mapping[str, Any]) -> Prepared:
+    """Check the arguments of `integrate`, which are all there by name."""
+    given = SimpleNamespace(**arguments)
+    f, method, arrays, kind = given.f, given.method, given.arrays, value_type(given.dtype)
     if kind not in (np.float32, np.float64):
         raise TypeError(f"coordinates are float32 or float64, not {kind}")
     if not isinstance(method, str):
@@ -121,31 +86,31 @@ def prepare(
         raise TypeError(f"f must be a function, or CUDA or HIP source, not {f!r}")
     if is_source and arrays != "numpy":
         raise ValueError("arrays is for an integrand given as a function")
-    if not is_source and len(parameters):
+    if not is_source and len(given.parameters):
         raise ValueError("parameters are for an integrand given as source")
-    if not is_source and outputs is not None:
+    if not is_source and given.outputs is not None:
         raise ValueError("outputs is for source; a function returns the shape (m, outputs)")
     evaluator = "source" if is_source else arrays
     usual_device = "cpu" if evaluator == "numpy" else "gpu"
-    if not isinstance(tune, bool | np.bool_):
-        raise TypeError(f"tune must be True or False, not {tune!r}")
-    tolerance = _tolerances("atol", atol), _tolerances("rtol", rtol)
+    if not isinstance(given.tune, bool | np.bool_):
+        raise TypeError(f"tune must be True or False, not {given.tune!r}")
+    tolerance = _tolerances("atol", given.atol), _tolerances("rtol", given.rtol)
     integral = Integral(
         f=f,
-        d=whole("d", d),
-        bits=bits,
-        coordinates=coordinates,
-        device=usual_device if device is None else str(device),
+        d=whole("d", given.d),
+        bits=given.bits,
+        coordinates=given.coordinates,
+        device=usual_device if given.device is None else str(given.device),
         evaluator=evaluator,
-        parameters=reals("parameters", parameters).tolist(),
-        outputs=None if outputs is None else whole("outputs", outputs),
+        parameters=reals("parameters", given.parameters).tolist(),
+        outputs=None if given.outputs is None else whole("outputs", given.outputs),
         method=method,
-        seed=seed_or_drawn(seed),
-        replicates=whole("replicates", replicates),
-        confidence=real("confidence", confidence),
-        points=None if n is None else whole("n", n),
-        tolerance=None if atol is None and rtol is None else tolerance,
-        tune=bool(tune),
+        seed=seed_or_drawn(given.seed),
+        replicates=whole("replicates", given.replicates),
+        confidence=real("confidence", given.confidence),
+        points=None if given.n is None else whole("n", given.n),
+        tolerance=None if given.atol is None and given.rtol is None else tolerance,
+        tune=bool(given.tune),
         is_single=kind == np.float32,
     )
     return Prepared(integral)
