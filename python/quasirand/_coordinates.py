@@ -19,6 +19,9 @@ LIVING: "weakref.WeakValueDictionary[int, Joint]" = weakref.WeakValueDictionary(
 class Joint(_marginals.Made):
     """A draw that has been made, with its point's shape and a number."""
 
+    _arguments: dict[str, Any]
+    """Copies, so that a pickle holds what was drawn, whatever becomes of the caller's arrays."""
+
     def _hold(self, draw: _native.Draw) -> None:
         self._draw, self._point = draw, tuple(draw.point(draw.dimensions or 0))
         self._number = secrets.randbits(63)
@@ -33,8 +36,11 @@ class Joint(_marginals.Made):
         # It never changes, and a copy would be planned anew.
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self._arguments
+
     def _draw_for(self, d: int) -> _native.Draw:
-        raise NotImplementedError
+        return self._draw
 
 
 class Tabulated(Joint):
@@ -43,9 +49,6 @@ class Tabulated(Joint):
     def __init__(self, draw: _native.Draw, d: int) -> None:
         self._hold(draw)
         self._point = tuple(draw.point(d))
-
-    def _draw_for(self, d: int) -> _native.Draw:
-        return self._draw
 
 
 class Brownian(Joint):
@@ -66,17 +69,13 @@ class Brownian(Joint):
         increments: bool = False,
     ) -> None:
         self._hold(paths(times, construction, factors, covariance, increments))
-        # Copies, so that a pickle holds what was drawn, whatever becomes of the caller's arrays.
-        self._arguments: dict[str, Any] = {
+        self._arguments = {
             "times": np.array(times, float),
             "construction": construction,
             "factors": factors,
             "covariance": None if covariance is None else np.array(covariance, float),
             "increments": bool(increments),
         }
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self._arguments
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
         # A pickle of 0.1.1 may hold anything that NumPy converts, such as text.
@@ -115,9 +114,6 @@ class MultivariateNormal(Joint):
         self._hold(correlated(mean, cov))
         self._arguments = {"mean": np.array(mean, float), "cov": np.array(cov, float)}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self._arguments
-
     def __setstate__(self, arguments: dict[str, Any]) -> None:
         MultivariateNormal.__init__(self, **arguments)
 
@@ -140,9 +136,6 @@ class Copula(Joint):
         self._hold(_native.Draw.copula(_marginals.marginals(marginals), matrix))
         listed = list(marginals) if _marginals.is_list(marginals) else marginals
         self._arguments = {"marginals": listed, "correlation": matrix.copy()}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self._arguments
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
         Copula.__init__(self, **arguments)
