@@ -1,44 +1,9 @@
 //! The types of values, chosen at run time.
 
-use clap::ValueEnum;
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Dtype {
-    U8,
-    U16,
-    U32,
-    U64,
-    I8,
-    I16,
-    I32,
-    I64,
-    F16,
-    Bf16,
-    F32,
-    F64,
-}
-
-impl Dtype {
-    /// A type that the core chose for a draw.
-    pub fn of(usual: quasirand::Dtype) -> Self {
-        Self::from_str(&usual.to_string(), false).expect("the program has every usual type")
-    }
-}
-
-impl From<Dtype> for quasirand::Dtype {
-    fn from(dtype: Dtype) -> Self {
-        use quasirand::Dtype as Core;
-        fn of<T: quasirand::Element>() -> Core {
-            Core::of::<T>()
-        }
-        typed!(dtype, of())
-    }
-}
-
 /// Calls a generic function with the type that `dtype` names.
 macro_rules! typed {
     ($dtype:expr, $function:ident($($argument:expr),*)) => {{
-        use $crate::dtype::Dtype;
+        use quasirand::Dtype;
         match $dtype {
             Dtype::U8 => $function::<u8>($($argument),*),
             Dtype::U16 => $function::<u16>($($argument),*),
@@ -48,7 +13,7 @@ macro_rules! typed {
             Dtype::I16 => $function::<i16>($($argument),*),
             Dtype::I32 => $function::<i32>($($argument),*),
             Dtype::I64 => $function::<i64>($($argument),*),
-            Dtype::Bf16 => $function::<quasirand::bf16>($($argument),*),
+            Dtype::BF16 => $function::<quasirand::bf16>($($argument),*),
             Dtype::F16 => $function::<quasirand::f16>($($argument),*),
             Dtype::F32 => $function::<f32>($($argument),*),
             Dtype::F64 => $function::<f64>($($argument),*),

@@ -13,6 +13,7 @@ pub trait Real: Element + sealed::Real {}
 
 /// An [`Element`], chosen at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[doc(hidden)]
 pub enum Dtype {
     U8,

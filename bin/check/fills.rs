@@ -1,17 +1,14 @@
 //! Fills, against the portable CPU code.
 
 use quasirand::{
-    Construction::*, Device, Distribution, Draw, Element, Generator, Layout, Scramble, Sobol, Width,
+    Construction::*,
+    Device, Distribution, Draw,
+    Dtype::{self, *},
+    Element, Generator, Layout, Scramble, Sobol, Width,
 };
 
 use super::{Check, DISTRIBUTIONS, draws, same_bits};
-use crate::{
-    Result,
-    dtype::{
-        Dtype::{self, *},
-        typed,
-    },
-};
+use crate::{Result, dtype::typed};
 
 const GUARD_VALUES: usize = 256;
 const LAYOUTS: [Layout; 2] = [Layout::PointMajor, Layout::DimensionMajor];

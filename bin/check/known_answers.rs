@@ -1,13 +1,10 @@
 //! Single values that were worked out with no code of ours.
 
 use clap::ValueEnum;
-use quasirand::{Device, Distribution, Element, Generator, Scramble, Sobol, Width};
+use quasirand::{Device, Distribution, Dtype, Element, Generator, Scramble, Sobol, Width};
 
 use super::{Check, DISTRIBUTIONS, bits};
-use crate::{
-    Result,
-    dtype::{Dtype, typed},
-};
+use crate::{Result, dtype::typed};
 
 /// Lines of: bits, scramble, distribution, type, dimension, index, and the value's bits.
 const KNOWN_ANSWERS: &str = include_str!("../../tests/vectors/known-answers.txt");

@@ -15,11 +15,11 @@ use std::{
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use quasirand::Layout;
+use quasirand::{Dtype, Layout};
 
 use crate::{
     Result, count,
-    dtype::{Dtype, Value, typed},
+    dtype::{Value, typed},
     sequence::{self, Selection},
     sink::{Sink, check_room},
 };
@@ -86,7 +86,7 @@ pub fn run(options: &Options) -> Result {
         LayoutName::DimMajor => Layout::DimensionMajor,
     };
     let sequence = options.sequence.resolve(options.dims, None, layout)?;
-    if sequence.dtype == Dtype::Bf16 && matches!(format, Format::Npy) {
+    if sequence.dtype == Dtype::BF16 && matches!(format, Format::Npy) {
         return Err("NumPy's format has no bf16; use --format bin or csv".into());
     }
     typed!(sequence.dtype, write(options, &sequence, layout, format))

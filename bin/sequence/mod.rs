@@ -14,11 +14,11 @@ use std::{
 
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 use quasirand::{
-    Device, DirectionNumbers, Distribution, Draw, Generator, Scramble, Sobol, SobolBuilder, Target,
-    Width,
+    Device, DirectionNumbers, Distribution, Draw, Dtype, Generator, Scramble, Sobol, SobolBuilder,
+    Target, Width,
 };
 
-use crate::{Result, count, dtype::Dtype};
+use crate::{Result, count};
 use marginals::{Column, Dist, DistParser};
 use paths::PathOptions;
 
@@ -278,7 +278,7 @@ impl Options {
         let sequence = Selection {
             names,
             dimensions,
-            dtype: self.dtype.unwrap_or(Dtype::of(values.usual_dtype(self.bits))),
+            dtype: self.dtype.unwrap_or(values.usual_dtype(self.bits)),
             values,
             device: if self.device == "cpu" {
                 Device::cpu_with_threads(NonZero::<usize>::MIN)
@@ -292,7 +292,7 @@ impl Options {
         };
         let generator = sequence.generator(0..dimensions)?.with_layout(layout);
         generator
-            .write_at(0, sequence.draw(), Target::none(sequence.dtype.into()))
+            .write_at(0, sequence.draw(), Target::none(sequence.dtype))
             .map_err(|error| marginals::naming_the_column(&self.columns, error))?;
         Ok(sequence)
     }
