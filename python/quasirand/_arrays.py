@@ -84,8 +84,9 @@ def _is_fortran(
 def mark_changed(out: Any) -> None:
     """Tell PyTorch of a fill, so that a backward pass that saved the old values raises."""
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(out, torch.Tensor) and not out.is_inference():
-        torch.autograd.graph.increment_version(out)
+    if torch is not None and isinstance(out, torch.Tensor):
+        # This is all that `torch.autograd.graph.increment_version` does, in half the time.
+        torch._C._increment_version((out,))
 
 
 def _of_tensor(torch: Any, out: Any) -> _Memory:
