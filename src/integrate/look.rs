@@ -80,7 +80,7 @@ impl Look {
             self.deviations(output, centre).map(|(w, deviation)| (w * deviation).abs()),
         );
         let length = length(&sizes);
-        if length > 0.0 { (sizes.iter().sum::<f64>() / length).powi(2) } else { 0.0 }
+        if length > 0.0 { (sum(&sizes) / length).powi(2) } else { 0.0 }
     }
 
     /// The mean of the replicates' weighted means of `of(deviation)`, and their standard deviation.
@@ -111,8 +111,22 @@ impl Look {
 
 /// The value that a quarter of them have, as a call's 0, or else the median.
 pub fn centre(values: &[f64]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let commonest = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).unwrap_or_default();
-    if 4 * commonest.len() >= sorted.len() { commonest[0] } else { sorted[sorted.len() / 2] }
+    let (mut values, count) = (values.to_vec(), values.len());
+    let (lower, &mut median, upper) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    // A run of a quarter of the sorted values covers one of these.
+    let middle = |half: &mut [f64], place| match half.get(place) {
+        Some(_) => *half.select_nth_unstable_by(place, f64::total_cmp).1,
+        None => median,
+    };
+    let candidates = [
+        middle(lower, count.div_ceil(4) - 1),
+        median,
+        middle(upper, upper.len().saturating_sub(count.div_ceil(4))),
+    ];
+    let repeats = |candidate: &f64| values.iter().filter(|&value| value == candidate).count();
+    candidates
+        .into_iter()
+        .max_by_key(repeats)
+        .filter(|own| 4 * repeats(own) >= count)
+        .unwrap_or(median)
 }

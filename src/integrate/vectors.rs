@@ -55,7 +55,7 @@ pub fn dot<T: Real>(first: &[T], second: &[T]) -> f64 {
 fn sum_of<T: Real>(first: &[T], second: &[T], term: impl Fn(T, T) -> T) -> f64 {
     let ((groups, rest), (others, other_rest)) =
         (first.as_chunks::<LANES>(), second.as_chunks::<LANES>());
-    let mut parts = Level::best().run(
+    Level::best().run(
         #[inline(always)]
         || {
             let mut parts = [T::zeroed(); LANES];
@@ -64,17 +64,22 @@ fn sum_of<T: Real>(first: &[T], second: &[T], term: impl Fn(T, T) -> T) -> f64 {
                     parts[lane] = parts[lane] + term(group[lane], other[lane]);
                 }
             }
-            parts
+            // In halves, since adding the parts one by one takes as long as a look's whole row.
+            let mut totals: [f64; LANES / 4] = std::array::from_fn(|lane| {
+                let part = |quarter: usize| parts[lane + quarter * LANES / 4].into();
+                (part(0) + part(2)) + (part(1) + part(3))
+            });
+            rest.iter().zip(other_rest).for_each(|(&a, &b)| totals[0] += term(a, b).into());
+            totals.iter().sum()
         },
-    );
-    for ((part, &a), &b) in parts.iter_mut().zip(rest).zip(other_rest) {
-        *part = *part + term(a, b);
-    }
-    parts.into_iter().map(Into::into).sum()
+    )
 }
 
 /// The root of the sum of squares, scaled so that those neither overflow nor vanish.
 pub fn length(values: &[f64]) -> f64 {
-    let unit = values.iter().fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
-    unit * values.iter().map(|x| (x / unit) * (x / unit)).sum::<f64>().sqrt()
+    // Sizes are ordered as their bits are, and integers' maximum vectorises.
+    let largest = values.iter().map(|x| x.abs().to_bits()).max().map_or(0.0, f64::from_bits);
+    let unit = largest.max(f64::MIN_POSITIVE);
+    let scale = unit.recip();
+    unit * sum_of(values, values, |x, _| (x * scale) * (x * scale)).sqrt()
 }
