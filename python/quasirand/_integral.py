@@ -67,10 +67,10 @@ class Prepared:
         """A function that sums batches on this machine."""
         integral = self.integral
         device = _native.Device(integral.device, None)
-        # glibc returns freed memory to the system, beyond twice the largest block it has freed. So
-        # until a large one is, each batch's temporaries fault in anew, at thrice the run's cost.
-        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         if integral.evaluator != "source":
+            # glibc returns freed memory to the system, beyond twice the largest block it has freed.
+            # So until a large one is, each batch's temporaries fault in anew, at thrice the cost.
+            np.empty(_LARGE_BLOCK_BYTES, np.uint8)
             return _Function(self, device).sum
         source = _native.Source(
             self.checked, device, integral.f, integral.parameters, integral.outputs

@@ -25,7 +25,7 @@ const QUARANTINE_BYTES: usize = 256 << 20;
 const LEAST_BYTES: usize = 512;
 /// The last few small blocks are kept for reuse. Each new seed needs a table of the last one's size,
 /// and CUDA takes 9 ms to set up for its first free in a stream's order.
-const SPARES: usize = 4;
+const SPARES: usize = 8;
 const MOST_SPARE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
