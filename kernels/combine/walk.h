@@ -1,5 +1,5 @@
-// Follows a plan with a thread's values in registers. It has `width` of each: of several points, or
-// several factors, or both.
+// Follows a plan. A thread has `width` values of each node: of several points, or several factors,
+// or both. They are in registers, or else in memory, if the Shape `is_wide`.
 //
 // The nodes come depth first, so values are finished in the order of time, and go to a sink at
 // once. For 4 steps, a bridge makes step 3 and then step 1, which both wait. Step 0 lies between 0
@@ -11,24 +11,27 @@
 // whose nodes the compiler lays out in a row. A running sum is all leaves.
 #pragma once
 
-#include "plan.h"
+#include "wide.h"
 
 // `Inputs` draws the next nodes' inputs. `Sink` takes each step's values, and hears of each leaf's
 // end.
 template <class Shape, class Inputs, class Sink> class Walk {
   public:
     static constexpr int width = Shape::width, leaf = Shape::leaf, rotated = Shape::rotated;
-    typedef Real Values[width];
+    typedef typename Choose<Shape::is_wide, Row<Shape>, Real[width]>::type Values;
 
-    // `waiting` has `depth * width` numbers of this thread's, which lie `threads` apart.
+    // `memory` has `depth` rows of this thread's. A wide walk's has `LEADING + rotated` more.
     QUASIRAND_INLINE Walk(const Plan& plan, Inputs& inputs, Sink& sink, const Real* rotation,
-                          Real* waiting)
+                          Real* memory)
         : plan(plan), inputs(inputs), sink(sink), node(plan.nodes), rotation(rotation),
-          waiting(waiting) {}
+          memory{memory}, waiting(this->memory.after(Shape::is_wide ? LEADING + rotated : 0)) {}
 
     QUASIRAND_INLINE void run() {
         draw_leading();
-        Values right = {};
+        Values right;
+        place(left, LEFT), place(right, RIGHT);
+#pragma unroll together
+        for (int i = 0; i < width; i++) left[i] = right[i] = 0;
         if constexpr (Shape::starts_at_zero) finish(right);
 #pragma unroll 1
         for (u32 number = 0; number < (Shape::is_one_step ? 1 : plan.leaf_count); number++) {
@@ -39,8 +42,14 @@ template <class Shape, class Inputs, class Sink> class Walk {
     }
 
   private:
+    // A wide walk has leaves of one step, and its values take these rows of the memory.
+    QUASIRAND_INLINE void place(Values& values, int row) const {
+        if constexpr (Shape::is_wide) values = memory.after(row);
+    }
+
     QUASIRAND_INLINE void add_steps() {
         Values drawn[leaf];
+        place(drawn[0], PASSING);
         inputs.draw(drawn);
         // A branch at every step would keep the draws' waits from overlapping.
         if (leaf == 1 || step + leaf <= plan.steps) {
@@ -60,7 +69,7 @@ template <class Shape, class Inputs, class Sink> class Walk {
 
     QUASIRAND_INLINE void add_step(const Node* own, Values& input) {
         const Real deviation = load(&own->deviation);
-#pragma unroll
+#pragma unroll together
         for (int i = 0; i < width; i++) input[i] = fused(input[i], deviation, left[i]);
         finish(input);
     }
@@ -70,24 +79,25 @@ template <class Shape, class Inputs, class Sink> class Walk {
         for (u32 above = header / 2; above > 0; above--) {
             const Node upper = load_whole(node++);
             Values input[1];
+            place(input[0], PASSING);
             if (!Shape::draws_above || (rotated > 0 && (int)upper.rank < rotated))
                 rotate((u32)upper.rank, input[0]);
             else inputs.draw(input);
-#pragma unroll
+#pragma unroll together
             for (int i = 0; i < width; i++) {
-                waiting[i * Shape::threads] = right[i];
+                waiting[i] = right[i];
                 right[i] = upper(input[0][i], left[i], right[i]);
             }
-            waiting += width * Shape::threads;
+            waiting = waiting.after(1);
         }
         constexpr int count = drawn_before(leaf - 1);
         Values drawn[count > 0 ? count : 1];
         if constexpr (count > 0) inputs.draw(drawn);
         between<leaf - 1, 0, true>(drawn, right, header % 2);
         node += leaf - 1;
-        waiting -= width * Shape::threads;
-#pragma unroll
-        for (int i = 0; i < width; i++) right[i] = waiting[i * Shape::threads];
+        waiting = waiting.after(-1);
+#pragma unroll together
+        for (int i = 0; i < width; i++) right[i] = waiting[i];
     }
 
     // How many of a leaf's first nodes are not rotated.
@@ -111,7 +121,7 @@ template <class Shape, class Inputs, class Sink> class Walk {
             const Node own = load_whole(node + first);
             Values value;
             if constexpr (is_rotated) rotate((u32)own.rank, value);
-#pragma unroll
+#pragma unroll together
             for (int i = 0; i < width; i++)
                 value[i] = own(is_rotated ? value[i] : drawn[number][i], left[i], right[i]);
             if (!(count == 1 && may_be_short && is_short))
@@ -123,24 +133,29 @@ template <class Shape, class Inputs, class Sink> class Walk {
 
     QUASIRAND_INLINE void finish(const Values& value) {
         Values output;
-#pragma unroll
+        place(output, PASSING);
+#pragma unroll together
         for (int i = 0; i < width; i++) {
-            output[i] = Shape::increments ? value[i] - left[i] : value[i];
-            left[i] = value[i];
+            const Real level = value[i];
+            output[i] = Shape::increments ? level - left[i] : level;
+            left[i] = level;
         }
         sink(step++, output);
     }
 
-    // The inputs of the rotated ranks come first, and stay in registers.
+    // The inputs of the rotated ranks come first, and are kept to the end.
     QUASIRAND_INLINE void draw_leading() {
         constexpr int batch = Shape::leading_batch;
+#pragma unroll
+        for (int k = 0; k < rotated; k++) place(leading[k], LEADING + k);
 #pragma unroll 1
         for (int first = 0; first < rotated; first += batch) {
             Values drawn[batch];
+            place(drawn[0], LEADING + first);
             inputs.draw(drawn);
             // Registers cannot be indexed, so each batch pushes the earlier ones down.
 #pragma unroll
-            for (int k = 0; k < rotated; k++)
+            for (int k = 0; k < (Shape::is_wide ? 0 : rotated); k++)
 #pragma unroll
                 for (int i = 0; i < width; i++)
                     leading[k][i] =
@@ -152,27 +167,29 @@ template <class Shape, class Inputs, class Sink> class Walk {
         typedef Vector<Real, 4> Weights;
         const Weights* const row = (const Weights*)rotation + rank * (rotated / 4);
 #pragma unroll
-        for (int i = 0; i < width; i++) sums[i] = 0;
-#pragma unroll
         for (int first = 0; first < rotated; first += 4) {
             const Weights weights =
                 Shape::stages_rotation ? row[first / 4] : load_whole(row + first / 4);
+#pragma unroll together
+            for (int i = 0; i < width; i++) {
+                Real sum = first ? sums[i] : 0;
 #pragma unroll
-            for (int k = 0; k < 4; k++)
-#pragma unroll
-                for (int i = 0; i < width; i++)
-                    sums[i] = fused(weights.of[k], leading[first + k][i], sums[i]);
+                for (int k = 0; k < 4; k++) sum = fused(weights.of[k], leading[first + k][i], sum);
+                sums[i] = sum;
+            }
         }
     }
 
-    static constexpr int kept = rotated > 0 ? rotated : 1;
+    // A wide walk's loops stay short, or the compiler would keep an address for each factor.
+    static constexpr int kept = rotated > 0 ? rotated : 1, together = Shape::is_wide ? 2 : width;
     const Plan& plan;
     Inputs& inputs;
     Sink& sink;
     const Node* node;
     const Real* rotation;
-    Real* waiting;
-    Values left = {}, leading[kept] = {};
+    const Row<Shape> memory;
+    Row<Shape> waiting;
+    Values left, leading[kept] = {};
     u32 step = 0;
 };
 

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "../combine/walk.h"
-#include "../combine/wide_walk.h"
 #include "tile.h"
 
 // HIP's compiler would call a large integrand, and keep all that it is given in scratch memory.
@@ -57,12 +56,15 @@ template <class Shape, class Visit> struct StepSink {
     const JointSource& joint;
     Visit& visit;
 
-    INLINES_ITS_CALLS QUASIRAND_INLINE void operator()(u32 step,
-                                                       const Real (&values)[Shape::width]) {
-        StepOf<Shape::factors, 0> outputs;
-#pragma unroll
+    template <class Values>
+    INLINES_ITS_CALLS QUASIRAND_INLINE void operator()(u32 step, Values& values) {
+        StepOf<Shape::factors, Shape::is_wide ? threads : 0> outputs;
+        constexpr int together = Shape::is_wide ? 2 : Shape::factors;
+#pragma unroll together
         for (int factor = 0; factor < Shape::factors; factor++)
-            outputs.held[factor] = joint.output<Shape>(factor, values[factor]);
+            (Shape::is_wide ? values[factor] : outputs.held[factor]) =
+                joint.output<Shape>(factor, values[factor]);
+        outputs.first = Shape::is_wide ? &values[0] : nullptr;
         visit((int)step, outputs);
     }
 
@@ -72,20 +74,15 @@ template <class Shape, class Visit> struct StepSink {
 template <class Shape, class Visit>
 QUASIRAND_INLINE void walk_joint(const Tile& tile, Visit&& visit) {
     const JointSource& joint = tile.job.joints[Shape::number];
+    const Plan plan = joint.plan;
     SlotNormals normals = {tile, tile.slot(Shape::first_slot)};
-    if constexpr (Shape::is_wide) {
-        walk_wide<Shape>(joint, normals, tile.work, [&](u32 step, Row<Shape> row) {
-            const StepOf<Shape::factors, threads> outputs = {{}, row.first};
-            visit((int)step, outputs);
-        });
-    } else {
-        const Plan plan = joint.plan;
-        OwnInputs<Shape, SlotNormals> inputs = {normals, plan.mixing};
-        StepSink<Shape, Visit> sink = {joint, visit};
-        Walk<Shape, decltype(inputs), decltype(sink)>(
-            plan, inputs, sink, Shape::stages_rotation ? tile.rotation : plan.rotation, tile.work)
-            .run();
-    }
+    typename Choose<Shape::is_wide, WideInputs<Shape, SlotNormals>,
+                    OwnInputs<Shape, SlotNormals>>::type inputs = {normals, plan.mixing};
+    if constexpr (Shape::is_wide) inputs.unmixed = Row<Shape>{tile.work}.after(UNMIXED);
+    StepSink<Shape, Visit> sink = {joint, visit};
+    Walk<Shape, decltype(inputs), decltype(sink)>(
+        plan, inputs, sink, Shape::stages_rotation ? tile.rotation : plan.rotation, tile.work)
+        .run();
 }
 
 // Calls `keep(dimension, value)` for each of a point's values from `first` on, which has these

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     backend::interface::{Fused, Fusion, Integrand, Stored},
-    combine::joint::Joint,
+    combine::{joint::Joint, tilt::Turn},
     constants::VECTOR_ROW,
     error::{Error, ErrorKind, Result},
     lock::lock,
@@ -270,8 +270,14 @@ impl FusedKernel {
             bytemuck::cast_slice(&tilt.turns),
             bytemuck::cast_slice(centres),
         ];
+        // All tilts' blocks have one size, so each can reuse the last one's.
+        let mut bytes = parts.concat();
+        bytes.resize(
+            parts[0].len() + self.tunable * size_of::<Turn>() + 8 * self.kernel.outputs(),
+            0,
+        );
         let (uploaded, map) =
-            (card.session.upload(&parts.concat())?, UploadedMap::unstaged(card, Some(&*far_map))?);
+            (card.session.upload(&bytes)?, UploadedMap::unstaged(card, Some(&*far_map))?);
         let turns = uploaded.address() + parts[0].len() as u64;
         let tilt = TiltSource {
             turns,
@@ -352,14 +358,14 @@ fn upload_joint(
     card: &Card,
     function: Handle,
     joint: &Joint,
-    Walked { shape, is_wide, .. }: &Walked,
+    Walked { shape, .. }: &Walked,
     format: Format,
     tables: &mut Vec<Arc<Allocation>>,
 ) -> Result<JointSource> {
     let plan = card.upload_plan(&joint.plan, function, joint.first, || {
         // A wide walk reads the weights of 8 factors together, source by source.
         let (sources, count) = (shape.sources, shape.factors.next_multiple_of(8) * shape.sources);
-        let mixing = match (shape.is_mixed, is_wide) {
+        let mixing = match (shape.is_mixed, shape.is_wide) {
             (false, _) => Vec::new(),
             (_, true) => {
                 (0..count).map(|k| (k / (8 * sources) * 8 + k % 8, k / 8 % sources)).collect()

@@ -34,8 +34,6 @@ pub struct Code {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Walked {
     pub shape: Shape,
-    /// Whether it needs kernels/combine/wide_walk.h.
-    pub is_wide: bool,
     first_dimension: usize,
     steps: usize,
     first_slot: usize,
@@ -109,11 +107,11 @@ impl IntegrateKernel {
                 1 if is_streamed => 16,
                 factors => Shape::most_leaf(factors * format.dtype.size() / 4),
             };
-            let mut shape = Shape { threads, ..Shape::new(joint, most_leaf) };
+            let mut shape = Shape { threads, is_wide, ..Shape::new(joint, most_leaf) };
             shape.stages_rotation =
                 is_streamed && !is_wide && shape.rotated > 0 && !hardware.is_short_of_shared_memory;
             order.extend(shape.draws(plan, 0).into_iter().map(|own| own + joint.first as u32));
-            Walked { shape, is_wide, first_dimension: joint.first, steps: plan.steps(), first_slot }
+            Walked { shape, first_dimension: joint.first, steps: plan.steps(), first_slot }
         };
         let walked = joints.iter().map(walked).collect();
         // 8-byte words' tables are too large for shared memory.
@@ -161,9 +159,8 @@ impl IntegrateKernel {
 
     /// The numbers that a thread's walks keep in memory.
     fn work_cells(&self) -> usize {
-        let cells = |Walked { shape, is_wide, .. }: &Walked| {
-            shape.factors
-                * if *is_wide { 2 + shape.rotated + shape.depth.max(1) } else { shape.depth }
+        let cells = |Walked { shape, .. }: &Walked| {
+            shape.factors * (shape.depth + if shape.is_wide { 4 + shape.rotated } else { 0 })
         };
         self.joints.iter().map(cells).max().unwrap_or(0)
     }
@@ -172,8 +169,8 @@ impl IntegrateKernel {
     /// that too few threads hide the waits for tables.
     fn blocks(&self) -> usize {
         let words = self.format.dtype.size() / 4;
-        let held = |Walked { shape, is_wide, .. }: &Walked| {
-            if *is_wide { 8 } else { shape.factors * (shape.rotated + 4) + shape.leaf }
+        let held = |Walked { shape, .. }: &Walked| {
+            if shape.is_wide { 8 } else { shape.factors * (shape.rotated + 4) + shape.leaf }
         };
         let registers = 44
             + words * (16 + self.joints.iter().map(held).max().unwrap_or(0))
@@ -255,10 +252,9 @@ impl IntegrateKernel {
             MapCode::files(thens.chain([self.map]).chain(self.tilted.map(|tilted| tilted.1)))
                 .concat();
         for (number, joint) in self.joints.iter().enumerate() {
-            let Walked { shape, is_wide, first_dimension, steps, first_slot } = *joint;
+            let Walked { shape, first_dimension, steps, first_slot } = *joint;
             let more = [
                 ("number", number),
-                ("is_wide", is_wide.into()),
                 ("first_dimension", first_dimension),
                 ("steps", steps),
                 ("first_slot", first_slot),
@@ -271,8 +267,8 @@ impl IntegrateKernel {
             kernel_file!("combine/plan.h"),
             kernel_file!("combine/staged_nodes.h"),
             kernel_file!("combine/tilt.h"),
+            kernel_file!("combine/wide.h"),
             kernel_file!("combine/walk.h"),
-            kernel_file!("combine/wide_walk.h"),
             kernel_file!("sink/rows.h"),
             kernel_file!("sink/staged.h"),
             kernel_file!("sink/sum.h"),

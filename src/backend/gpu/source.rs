@@ -99,6 +99,7 @@ fn path_files(paths: &PathKernel) -> Vec<Cow<'static, str>> {
         kernel_file!("words/toggles.h"),
         kernel_file!("combine/staged_nodes.h"),
         kernel_file!("combine/plan.h"),
+        kernel_file!("combine/wide.h"),
         kernel_file!("combine/walk.h"),
     ];
     let mut files = files(paths.shape.then, &own);

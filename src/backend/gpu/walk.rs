@@ -28,6 +28,8 @@ pub struct Shape {
     pub sources: usize,
     /// A thread's values of a node.
     pub width: usize,
+    /// Whether those are too many for registers. A leaf then has one step.
+    pub is_wide: bool,
     /// The steps of a leaf.
     pub leaf: usize,
     /// The most nodes that wait in memory. A running sum has none.
@@ -73,6 +75,7 @@ impl Shape {
             factors: plan.factors,
             sources: plan.sources(),
             width: plan.factors,
+            is_wide: false,
             leaf: if is_bridge {
                 inside(level) + 1
             } else {
@@ -151,6 +154,7 @@ impl Shape {
             ("factors", self.factors),
             ("sources", self.sources),
             ("width", self.width),
+            ("is_wide", self.is_wide.into()),
             ("leaf", self.leaf),
             ("depth", self.depth),
             ("rotated", self.rotated),
