@@ -43,18 +43,22 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
         grays[lane] = point ^ point >> 1;
         words[lane] = sequence.shift(dimensions[lane]);
     }
-#pragma unroll 2
-    for (u32 bit = 0; bit < job.log_stride; bit++)
+    const auto vectors = [&](u32 bit) {
+        ColumnWords own;
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++)
-            if (grays[lane] >> bit & 1) words[lane] ^= sequence.direction(bit, dimensions[lane]);
-    words = seek(words, gray_code(job.source.view, first_row << job.log_stride), [&](u32 bit) {
-        ColumnWords vectors;
+            own[lane] = sequence.direction(bit, dimensions[lane]);
+        return own;
+    };
+    // A mask lets all lanes' reads overlap, where a condition would make each wait for the last.
+#pragma unroll 1
+    for (u32 bit = 0; bit < job.log_stride; bit++) {
+        ColumnWords own = vectors(bit);
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++)
-            vectors[lane] = sequence.direction(bit, dimensions[lane]);
-        return vectors;
-    });
+            words[lane] ^= own[lane] & -(Word)(grays[lane] >> bit & 1);
+    }
+    words = seek(words, gray_code(job.source.view, first_row << job.log_stride), vectors);
 
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
