@@ -9,7 +9,7 @@
 //   OWEN           whether words go through Owen's hash
 //   IS_REGROUPED   see regroup.h
 //   STAGED_BYTES, IS_WHOLLY_STAGED, IS_PADDED   see staged.h
-//   LOG_THREADS, MAX_LOG_STEPS, LINE_BYTES      the launch plan's constants
+//   LOG_THREADS, MAX_LOG_STEPS, LINE_BYTES, SHORT_RUN   see src/backend/gpu/tiling.rs
 #pragma once
 
 #include "../map/list.h"

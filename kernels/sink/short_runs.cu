@@ -6,8 +6,7 @@
 #include "../words/toggles.h"
 #include "fill.h"
 
-// As SHORT_RUN in src/backend/gpu/tiling.rs.
-constexpr int RUN = 16;
+constexpr int RUN = SHORT_RUN;
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const Job job) {
     const u32 task = (u32)(job.first_block + blockIdx.x) * THREADS + threadIdx.x;

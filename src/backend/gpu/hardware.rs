@@ -2,6 +2,22 @@
 
 use crate::runtime::vendor::Vendor;
 
+/// A multiprocessor of Hopper's, which shapes are tuned for, has so many registers and so much shared
+/// memory. The driver takes a kilobyte of that for each block.
+const REGISTERS: usize = 1 << 16;
+const SHARED_BYTES: usize = 228 << 10;
+const DRIVERS_BYTES: usize = 1 << 10;
+
+/// The blocks that such a multiprocessor holds, if each thread has so many `registers`.
+pub fn resident_blocks(threads: usize, registers: usize, shared_bytes: usize) -> usize {
+    (REGISTERS / (threads * registers)).min(SHARED_BYTES / (shared_bytes + DRIVERS_BYTES)).max(1)
+}
+
+/// The shared memory that each of so many `blocks` may take there.
+pub fn share_of(blocks: usize) -> usize {
+    (SHARED_BYTES - 4 * DRIVERS_BYTES) / blocks
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hardware {
     /// An AMD compute unit has 64 KiB of shared memory, which must serve several wavefronts.

@@ -3,8 +3,12 @@
 use std::sync::Arc;
 
 use super::{
-    arguments, device_plan::STAGED_NODE_BYTES, hardware::Hardware, map_code::MapCode,
-    staged::Staging, walk::Shape,
+    arguments,
+    device_plan::STAGED_NODE_BYTES,
+    hardware::{Hardware, resident_blocks},
+    map_code::MapCode,
+    staged::Staging,
+    walk::Shape,
 };
 use crate::{
     backend::interface::{MAX_FUSED_DIMENSIONS, Stages},
@@ -175,7 +179,7 @@ impl IntegrateKernel {
         let registers = 44
             + words * (16 + self.joints.iter().map(held).max().unwrap_or(0))
             + 3 * (self.outputs() - 1);
-        (65536 / (self.threads * registers)).max(1)
+        resident_blocks(self.threads, registers, 0)
     }
 
     /// Of the words' upper parts, the stored points and the walks' numbers, which is their order of need.

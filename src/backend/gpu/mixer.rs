@@ -112,6 +112,10 @@ impl Mixer {
         self.warps[axis] * WARP[axis] * self.tile[axis]
     }
 
+    pub fn halve_chunk(&mut self) {
+        self.chunk = self.chunk.next_power_of_two() / 2;
+    }
+
     /// The axis of the points.
     pub fn across(&self) -> usize {
         self.x_is_factors.into()

@@ -2,7 +2,7 @@
 
 use super::{
     device_plan::{PlanArrays, STAGED_NODE_BYTES},
-    hardware::Hardware,
+    hardware::{Hardware, resident_blocks, share_of},
     mixer::Mixer,
     own_normals::OwnNormals,
     walk::Shape,
@@ -149,8 +149,7 @@ impl PathKernel {
         };
         // With more than a third of a scheduler's 512, a warp may as well have half.
         let registers = if registers > 168 { 256 } else { registers };
-        let fitting = (228 << 10) / (self.shared_bytes() + 1024);
-        self.blocks = (65536 / (threads * registers)).min(fitting).max(1);
+        self.blocks = resident_blocks(threads, registers, self.shared_bytes());
     }
 
     /// The shared memory that a block may take. Two blocks of a usual size should fit, but a mixer that gathers its steps
@@ -158,9 +157,9 @@ impl PathKernel {
     fn room(&self, hardware: Hardware) -> usize {
         let gathers = matches!(self.inputs, Inputs::Mixed(_)) && self.segment > 1;
         match (hardware.has_much_shared_memory, gathers) {
-            (true, false) if self.shape.threads > 256 => 224 << 10,
-            (true, false) => 112 << 10,
-            (true, true) if self.shape.rotated > 0 => 224 << 10,
+            (true, false) if self.shape.threads > 256 => share_of(1),
+            (true, false) => share_of(2),
+            (true, true) if self.shape.rotated > 0 => share_of(1),
             _ => hardware.shared_bytes(self.shape.threads),
         }
     }
@@ -206,15 +205,11 @@ impl PathKernel {
         match inputs {
             Inputs::Own(own) if own.chunk / 2 >= least_chunk.max(32) => own.chunk /= 2,
             _ if shape.stages_rotation => shape.stages_rotation = false,
-            Inputs::Mixed(mixer) if mixer.chunk > 64 => {
-                mixer.chunk = mixer.chunk.next_power_of_two() / 2
-            }
+            Inputs::Mixed(mixer) if mixer.chunk > 64 => mixer.halve_chunk(),
             Inputs::Own(_) if shape.threads > 128 => shape.threads /= 2,
             _ if *stages_nodes => *stages_nodes = false,
             Inputs::Own(own) if own.lanes > 1 => own.lanes /= 2,
-            Inputs::Mixed(mixer) if mixer.chunk > 32 => {
-                mixer.chunk = mixer.chunk.next_power_of_two() / 2
-            }
+            Inputs::Mixed(mixer) if mixer.chunk > 32 => mixer.halve_chunk(),
             Inputs::Mixed(mixer) if mixer.warps[mixer.across()] > 1 && may_have_fewer_threads => {
                 mixer.warps[mixer.across()] /= 2
             }

@@ -9,7 +9,7 @@ use super::{
     map_code::MapCode,
     path_kernel::PathKernel,
     row_kernel::RowKernel,
-    tiling::{LINE_BYTES, best_steps, log_threads},
+    tiling::{LINE_BYTES, SHORT_RUN, best_steps, log_threads},
 };
 use crate::{
     map::device_map::kernel_file,
@@ -46,10 +46,6 @@ pub enum Kernel {
     Integrate(IntegrateKernel),
     /// Any of those, for a run of this scramble's replicates.
     Replicated(Box<Kernel>, Scramble),
-}
-
-fn word_bytes(wide: bool) -> usize {
-    if wide { 8 } else { 4 }
 }
 
 fn header_parts() -> Vec<Cow<'static, str>> {
@@ -138,7 +134,7 @@ impl Kernel {
             Self::Fill(fill) => program(
                 &[
                     ("OUT_BYTES", &fill.value_bytes()),
-                    ("WORD_BYTES", &word_bytes(fill.format.wide)),
+                    ("WORD_BYTES", &(fill.format.word_bits() / 8)),
                     ("PRECISION", &fill.format.dtype.precision().unwrap_or(0)),
                     ("OWEN", &fill.owen),
                     ("MAP", &fill.code().name()),
@@ -152,6 +148,7 @@ impl Kernel {
                     ("LOG_THREADS", &log_threads(fill.layout)),
                     ("MAX_LOG_STEPS", &best_steps(&fill).next_power_of_two().ilog2()),
                     ("LINE_BYTES", &LINE_BYTES),
+                    ("SHORT_RUN", &SHORT_RUN),
                 ],
                 fill_files(&fill),
                 fill_layouts,

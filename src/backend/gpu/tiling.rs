@@ -17,7 +17,7 @@ const THREADS_PER_MULTIPROCESSOR: u64 = 1024;
 /// A point-major row's last band is partly idle, so it should be one of several.
 const BANDS_PER_ROW: u64 = 4;
 /// The points that a thread of kernels/sink/short_runs.cu takes for one seek.
-const SHORT_RUN: u64 = 16;
+pub const SHORT_RUN: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
