@@ -3,15 +3,11 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
-use super::level::Level;
+use super::{level::Level, line::Line};
 
 /// Outputs from this size on are streamed.
 pub const LARGE_BYTES: usize =
     if cfg!(target_arch = "x86_64") { 32 << 20 } else { isize::MAX as usize };
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub struct Line([u32; 16]);
 
 /// Fills `out`, whose values take 4 or 8 bytes, a cache line at a time. `fill` gets the index of
 /// a line's first value, and registers to write it to.
