@@ -31,8 +31,8 @@ use crate::{
 const MOST_POINTS: usize = 1024;
 /// One vector of f32.
 const LEAST_POINTS: usize = 16;
-/// Half of a usual L2 cache, for the rows that a tile comes back to.
-const TILE_BYTES: usize = 512 << 10;
+/// Most of a usual L2 cache, for the rows that a tile comes back to.
+const TILE_BYTES: usize = 768 << 10;
 /// The most that all threads' buffers take together. Very long paths get fewer threads.
 const BUFFERS_BYTES: usize = 32 << 20;
 
