@@ -72,7 +72,7 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
                 keep(words[lane] ^ sequence.direction(job.log_stride + level, dimensions[lane]));
 }
 
-#if IS_REGROUPED
+#if IS_REGROUPED || KEPT_BYTES == 1 && !OWEN
 // Left to itself, the compiler takes so many registers that too few warps hide the tables' reads.
 // Four blocks of 256 threads leave each thread 64 of a multiprocessor's 65,536 registers.
 #define BOUNDS QUASIRAND_LAUNCH_BOUNDS(THREADS, 4)

@@ -52,11 +52,17 @@ pub fn best_steps(fill: &FillKernel) -> u64 {
         _ if fill.staging.bytes > 0 => 32,
         (_, Cost::Polynomial) if fill.owen => 32,
         (Layout::PointMajor, Cost::Trivial) if fill.value_bytes() > 2 && !fill.owen => 16,
+        (Layout::PointMajor, _) if has_long_set_up(fill) => 64,
         (Layout::PointMajor, _) => 32,
         (_, Cost::Polynomial) => 16,
         (_, Cost::Trivial) if !fill.owen => 6,
         _ => 9,
     }
+}
+
+/// A thread of plain bytes seeks 16 columns, which takes longer than to store 32 rows of them.
+fn has_long_set_up(fill: &FillKernel) -> bool {
+    fill.layout == Layout::PointMajor && fill.kept_bytes() == 1 && !fill.owen && !fill.is_lean
 }
 
 /// Whether a job has many offsets with few values each. That kernel counts its threads in 32 bits.
@@ -74,9 +80,11 @@ pub fn tile(limits: &Limits, job: Job, fill: &FillKernel, address: u64) -> Tilin
     let replicates = job.parts() as u64;
     let threads = 1 << log_threads(fill.layout);
     let (band, line) = (u64::from(threads) * VECTOR_BYTES / size, LINE_BYTES / size);
+    // A row of only a few points has short seeks.
+    let most_steps = best_steps(fill) >> u8::from(has_long_set_up(fill) && dimensions > band);
     let steps_for = |bands: u64| {
         let card = THREADS_PER_MULTIPROCESSOR * u64::from(limits.multiprocessors);
-        (bands * replicates * u64::from(threads)).div_ceil(card).min(best_steps(fill))
+        (bands * replicates * u64::from(threads)).div_ceil(card).min(most_steps)
     };
     // How far a row may start into a cache line.
     let replicates_align = replicates == 1 || (points * dimensions).is_multiple_of(line);
