@@ -20,7 +20,8 @@ template <class Shape, class Inputs, class Sink> class Walk {
     static constexpr int width = Shape::width, leaf = Shape::leaf, rotated = Shape::rotated;
     typedef typename Choose<Shape::is_wide, Row<Shape>, Real[width]>::type Values;
 
-    // `memory` has `depth` rows of this thread's. A wide walk's has `LEADING + rotated` more.
+    // `memory` has `depth` rows of this thread's. A wide walk's has `LEADING + rotated + 1` more,
+    // and leaves `right` where it waits.
     QUASIRAND_INLINE Walk(const Plan& plan, Inputs& inputs, Sink& sink, const Real* rotation,
                           Real* memory)
         : plan(plan), inputs(inputs), sink(sink), node(plan.nodes), rotation(rotation),
@@ -29,7 +30,7 @@ template <class Shape, class Inputs, class Sink> class Walk {
     QUASIRAND_INLINE void run() {
         draw_leading();
         Values right;
-        place(left, LEFT), place(right, RIGHT);
+        place(left, LEFT), place(right, LEADING + rotated);
 #pragma unroll together
         for (int i = 0; i < width; i++) left[i] = right[i] = 0;
         if constexpr (Shape::starts_at_zero) finish(right);
@@ -85,10 +86,12 @@ template <class Shape, class Inputs, class Sink> class Walk {
             else inputs.draw(input);
 #pragma unroll together
             for (int i = 0; i < width; i++) {
-                waiting[i] = right[i];
-                right[i] = upper(input[0][i], left[i], right[i]);
+                if (!Shape::is_wide) waiting[i] = right[i];
+                (Shape::is_wide ? waiting.after(1)[i] : right[i]) =
+                    upper(input[0][i], left[i], right[i]);
             }
             waiting = waiting.after(1);
+            if constexpr (Shape::is_wide) right = waiting;
         }
         constexpr int count = drawn_before(leaf - 1);
         Values drawn[count > 0 ? count : 1];
@@ -96,8 +99,9 @@ template <class Shape, class Inputs, class Sink> class Walk {
         between<leaf - 1, 0, true>(drawn, right, header % 2);
         node += leaf - 1;
         waiting = waiting.after(-1);
-#pragma unroll together
-        for (int i = 0; i < width; i++) right[i] = waiting[i];
+        if constexpr (Shape::is_wide) right = waiting;
+#pragma unroll
+        for (int i = 0; i < (Shape::is_wide ? 0 : width); i++) right[i] = waiting[i];
     }
 
     // How many of a leaf's first nodes are not rotated.

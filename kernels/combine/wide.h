@@ -12,8 +12,8 @@ template <class Shape> struct Row {
 };
 
 // A wide walk's rows: normals that are yet to be mixed, a node's input and then a step's output, a
-// node's two neighbours, and the first of the rotated ranks' inputs.
-constexpr int UNMIXED = 0, PASSING = 1, LEFT = 2, RIGHT = 3, LEADING = 4;
+// node's left neighbour, and the first of the rotated ranks' inputs.
+constexpr int UNMIXED = 0, PASSING = 1, LEFT = 2, LEADING = 3;
 
 // Its inputs, which it mixes 8 factors at a time.
 template <class Shape, class Normals> struct WideInputs {
