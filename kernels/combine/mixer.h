@@ -25,7 +25,7 @@ class Normals {
     typedef Vector<Real, Shape::most_drawn * CHUNK * PITCH> Shared;
 
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             const u32* dimensions, Shared& shared)
+                             u32, const u32* dimensions, Shared& shared)
         : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
           first_point(first_point), dimensions(dimensions), normals(shared.of) {}
 

@@ -1,6 +1,7 @@
 // The standard normals of a block's points, one dimension after another in a listed order.
 //
-// A block has an aligned run of POINTS points: a thread has LANES, which lie THREADS apart. A word
+// A block has POINTS points, which differ in the bits of the index from `log_stride` on. A thread
+// has LANES, which lie THREADS apart. A word
 // is linear in its index, so point 37's is the XOR of a high part for 32 and a low part for 5. The
 // block works out those parts for a CHUNK of dimensions at a time, and each normal then costs two
 // reads of shared memory.
@@ -26,9 +27,9 @@ class Normals {
     typedef WordParts Shared[CHUNK];
 
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             const u32* dimensions, Shared& shared)
+                             u32 log_stride, const u32* dimensions, Shared& shared)
         : sequence(sequence), nodes(stage_nodes<THREADS>(view)), gray(gray_code(view, first_point)),
-          dimensions(dimensions - CHUNK), chunk(shared) {}
+          log_stride(log_stride), dimensions(dimensions - CHUNK), chunk(shared) {}
 
     // The next `count` dimensions'. All of a block's threads call this together.
     template <int count> QUASIRAND_INLINE void draw(Real (&normals)[count][LANES]) {
@@ -65,11 +66,11 @@ class Normals {
             if (task < CHUNK) {
                 spread<HIGHS * LANES>(
                     sequence.word(gray, dimension), vector,
-                    [](int bit) { return Log2<LOWS>::value + bit; },
+                    [&](int bit) { return log_stride + Log2<LOWS>::value + bit; },
                     [&](int k, Word part) { parts.highs[k % HIGHS].of[k / HIGHS] = part; });
             } else if (task < 2 * CHUNK) {
                 spread<LOWS>(
-                    0, vector, [](int bit) { return bit; },
+                    0, vector, [&](int bit) { return log_stride + bit; },
                     [&](int k, Word part) { parts.lows[k] = part; });
             } else {
                 parts.owen = sequence.owen(dimension);
@@ -80,6 +81,7 @@ class Normals {
     const Sequence& sequence;
     QuantileNodes nodes;
     u64 gray;
+    u32 log_stride;
     const u32* dimensions;
     WordParts* const chunk;
     u32 drawn = CHUNK;

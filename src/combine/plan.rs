@@ -107,15 +107,6 @@ impl Plan {
         }
     }
 
-    /// The most values that wait at once, in a walk through the nodes.
-    pub fn depth(&self) -> usize {
-        let waiting = self.nodes.iter().scan(0, |waiting, node| {
-            *waiting = *waiting + 1 - node.finishes as usize;
-            Some(*waiting)
-        });
-        waiting.max().unwrap_or(0)
-    }
-
     pub fn check(&self, dtype: Dtype, dimensions: usize) -> Result<()> {
         let (steps, factors, needed) = (self.steps(), self.factors, self.values());
         let is_path = !matches!(self.output, Output::Shifted(_));

@@ -98,7 +98,7 @@ pub struct FillJob {
     pub index_bits: u32,
 }
 
-/// `Plan` in kernels/combine/plan.h, and in kernels/sink/path_rows.cu.
+/// `Plan` in kernels/combine/plan.h.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct PlanView {
@@ -114,7 +114,7 @@ pub struct JointSource {
     pub then: MapSource,
 }
 
-/// `Job` in kernels/sink/paths.cu and path_rows.cu.
+/// `Job` in kernels/sink/paths.cu.
 #[repr(C)]
 pub struct PathJob {
     pub source: SequenceSource,
@@ -123,7 +123,7 @@ pub struct PathJob {
     pub offset: u64,
     pub points: u64,
     pub first_block: u64,
-    pub tiles_per_block: u64,
+    pub log_stride: u64,
     pub first_dimension: u32,
     pub dimensions: u32,
 }
@@ -208,8 +208,9 @@ fn map_layouts() -> String {
         + &twin!("Column", Record: parameters, kind, first_byte)
 }
 
-fn plan_layout() -> String {
-    twin!("Plan", PlanView: arrays as "nodes", counts as "steps")
+fn joint_layouts() -> String {
+    twin!("JointSource", JointSource: plan, then)
+        + &twin!("Plan", PlanView: arrays as "nodes", counts as "steps")
 }
 
 pub fn position_layouts() -> String {
@@ -224,8 +225,8 @@ pub fn fill_layouts() -> String {
 }
 
 pub fn path_layouts() -> String {
-    let job = twin!("Job", PathJob: source, out, offset, points, first_block, tiles_per_block, first_dimension, dimensions);
-    [job, sequence_layouts(), plan_layout(), map_layouts()].concat()
+    let job = twin!("Job", PathJob: source, joint, out, offset, points, first_block, log_stride, first_dimension, dimensions);
+    [job, sequence_layouts(), joint_layouts(), map_layouts()].concat()
 }
 
 pub fn integrate_layouts() -> String {
@@ -234,6 +235,5 @@ pub fn integrate_layouts() -> String {
         twin!("Partial", Partial: sum, first_non_finite) + &twin!("Sum", Sum: high, low, magnitude);
     let tilt = twin!("TiltSource", TiltSource: turns, slot_turns, centres, log_weight, dimensions, map)
         + &twin!("Turn", Turn: scale, mirror, mean, pull, square, linear, constant);
-    let joint = twin!("JointSource", JointSource: plan, then);
-    [job, sums, tilt, joint, sequence_layouts(), map_layouts(), plan_layout()].concat()
+    [job, sums, tilt, sequence_layouts(), map_layouts(), joint_layouts()].concat()
 }

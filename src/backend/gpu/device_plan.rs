@@ -14,7 +14,7 @@ use crate::{
 /// The shared memory that kernels/combine/staged_nodes.h takes.
 pub const STAGED_NODE_BYTES: usize = (NODES_F32 + 1) * 8;
 
-/// The arrays and counts of a kernel's struct for its plan, in their order there.
+/// The arrays and counts of `Plan` in kernels/combine/plan.h, in their order there.
 pub struct PlanArrays {
     pub arrays: [Vec<u32>; 6],
     pub counts: [u32; 4],

@@ -39,6 +39,8 @@ impl Mixer {
             // A copula's map needs more registers than the product does.
             true if joint.then.is_some() && plan.factors <= 32 => 16 / words,
             true => 64,
+            // Its steps are gathered in shared memory, which leaves room for few points.
+            false if is_point_major && rotated == 0 => 4,
             false => 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2(),
         };
         let mixer = Self::tiled(joint, width, 4 * words, is_point_major && is_one_step, hardware);
@@ -84,7 +86,7 @@ impl Mixer {
         // Beside a few factors the normals take much of the time, and small blocks overlap the two better.
         let is_large = factors > 128;
         let all_warps = match factors {
-            ..=16 => 2,
+            ..=16 if width > 4 || Shape::rotated(&joint.plan) > 0 && joint.plan.steps() <= 16 => 2,
             _ if !is_large || x_is_factors && size == 4 && joint.then.is_none() => 4,
             // The tensor cores wait for the weights, which twice the points then share.
             257.. if uses_tensor_cores && width >= 32 => 2 * MOST_WARPS,

@@ -18,7 +18,6 @@ mod own_normals;
 mod path_kernel;
 mod paths;
 pub mod position;
-mod row_kernel;
 pub mod source;
 mod staged;
 #[cfg(all(test, any(target_os = "linux", windows)))]

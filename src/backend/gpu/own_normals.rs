@@ -2,7 +2,11 @@
 //! on an H100 and an H200.
 
 use super::{hardware::Hardware, walk::Shape};
-use crate::{combine::joint::Joint, element::Dtype, map::format::Format};
+use crate::{
+    combine::{joint::Joint, plan::Plan},
+    element::Dtype,
+    map::format::Format,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OwnNormals {
@@ -13,6 +17,25 @@ pub struct OwnNormals {
 }
 
 impl OwnNormals {
+    /// Whether a thread mixes these factors faster than a tiled product does.
+    pub fn suit(plan: &Plan, format: Format, hardware: Hardware) -> bool {
+        let registers = plan.factors * (Shape::rotated(plan) + 6) * format.dtype.size() / 4;
+        Shape::fits_a_thread(plan, format, hardware)
+            || plan.steps() > 1
+                && plan.factors <= 12
+                && registers <= 192
+                && !hardware.is_short_of_shared_memory
+    }
+
+    /// Whether point-major paths are long, lone ones, of which few would start a cache line.
+    pub fn may_stride(plan: &Plan, hardware: Hardware) -> bool {
+        let is_lone = plan.mixing.is_none() || plan.factors == 1;
+        is_lone
+            && plan.steps() > 64
+            && !plan.steps().is_multiple_of(32)
+            && !hardware.is_short_of_shared_memory
+    }
+
     pub fn new(
         joint: &Joint,
         format: Format,
@@ -26,33 +49,50 @@ impl OwnNormals {
         let together =
             if is_point_major { (32 / plan.steps().next_power_of_two()).clamp(1, 8) } else { 1 };
         let factors = if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
+        // A block's start takes long, so a thread takes many short paths.
+        let many = (64 / words / plan.steps().next_power_of_two()).min(16);
+        let is_plain = !is_rotated && !is_lean && plan.steps() > 1;
         let width = match (is_point_major, is_rotated) {
             (false, false) => 4,
             _ if is_lean => 2 / words,
             _ => 2,
         };
+        let width = if is_plain { many.max(width) } else { width };
+        let may_stride = is_point_major && Self::may_stride(plan, hardware);
         let lanes = 1 << (width / factors).max(1).ilog2();
         // A leaf's values are gathered together, so a long one needs room, and saves barriers.
         let most_leaf = match (is_rotated, lanes * factors) {
             (_, 3..) if is_lean && is_point_major => 2,
             (true, _) if is_lean => 4,
+            _ if may_stride => 8,
             (true, 1) => 16,
             (true, 2) => 8,
             (true, ..=6) if is_point_major && is_f32 => 8,
-            (false, 2) if is_point_major && !is_f32 && !is_lean => 16,
+            (false, 2) if is_point_major && !is_f32 && !is_lean && plan.steps() > 16 => 16,
+            (false, width) if is_point_major && is_plain && width * words <= 10 => 8,
+            (false, 16..) => 2,
             (_, width) => Shape::most_leaf(width * words),
         };
         let shape = Shape::new(joint, most_leaf);
+        let is_gathered = is_point_major && !is_lean && plan.steps() > 16;
         let threads = match is_f32 {
-            false if lanes == 4 || is_point_major && plan.steps() > 16 && !is_lean => 64,
-            true if is_point_major && !is_rotated && shape.depth > 0 && lanes > 1 => 256,
+            _ if may_stride => 128,
+            true if is_gathered && is_plain && factors == 1 && plan.steps() > 128 => 256,
+            true if is_gathered && is_plain && factors > 8 => 64,
+            false if is_gathered && is_plain && (3..=5).contains(&factors) => 128,
+            false
+                if lanes >= 4
+                    || is_gathered && (is_rotated || factors > 1 || plan.steps() <= 128) =>
+            {
+                64
+            }
             _ if plan.steps() == 1 => 256,
             _ => 128,
         };
         // All threads wait while a chunk is readied, but a large one leaves room for fewer blocks.
         let chunk = match (factors, is_point_major, is_rotated) {
             (1, false, false) => 32,
-            (1, true, true) if is_f32 => 32,
+            (1, true, _) if may_stride || is_f32 && is_rotated => 32,
             (1, ..) => 64,
             _ => threads,
         };

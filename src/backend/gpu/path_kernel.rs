@@ -16,7 +16,8 @@ use crate::{
 
 /// Memory takes a whole one far faster than a part.
 const SECTOR_BYTES: usize = 32;
-const MOST_SEGMENT: usize = 32;
+/// The values that a lone path stores in each turn, if its steps are no multiple of a segment.
+const STRIDED_UNIT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PathKernel {
@@ -30,6 +31,10 @@ pub struct PathKernel {
     segment: usize,
     /// Whether a segment could hold a whole path.
     is_short: bool,
+    /// Whether a block may take points that lie some way apart, and so start alike within a unit.
+    may_stride: bool,
+    /// The most steps that can lie before a path's first whole sector.
+    most_head: usize,
     /// The blocks that a multiprocessor must have registers for.
     blocks: usize,
 }
@@ -55,7 +60,7 @@ impl PathKernel {
             return with(false);
         }
         // A mixer can share out a point's factors, and so needs less shared memory.
-        let own = Shape::fits_a_thread(plan, format, hardware).then(|| with(false));
+        let own = OwnNormals::suit(plan, format, hardware).then(|| with(false));
         own.filter(|own| own.shared_bytes() <= own.room(hardware)).unwrap_or_else(|| with(true))
     }
 
@@ -73,22 +78,36 @@ impl PathKernel {
             let mixer;
             (mixer, shape) = Mixer::new(joint, format, is_point_major, hardware);
             inputs = Inputs::Mixed(mixer);
-            most_segment = if mixer.x_is_factors { 0 } else { MOST_SEGMENT };
+            most_segment = match mixer.x_is_factors {
+                true => 0,
+                false if is_f32 || plan.steps() <= 32 => 16,
+                false => 8,
+            };
         } else {
             let own;
             (own, shape) = OwnNormals::new(joint, format, is_point_major, hardware);
             inputs = Inputs::Own(own);
-            let is_crowded = is_rotated && !is_f32 || shape.factors > 2;
-            most_segment = MOST_SEGMENT >> u8::from(is_crowded);
+            most_segment = match (shape.factors, is_f32) {
+                (2, true) if !is_rotated && plan.steps() > 32 => 24,
+                (..=2, _) if is_f32 || !is_rotated => 32,
+                (..=5, false) if !is_rotated && plan.steps() > 16 => 12,
+                (6.., false) if !is_rotated => 8,
+                _ => 16,
+            };
         }
         shape.stages_rotation = is_rotated;
+        let may_stride = is_point_major && !is_tiled && OwnNormals::may_stride(plan, hardware);
         // It pays where a block makes many normals, and has the room.
         let stages_nodes = match plan.steps() {
             _ if !is_f32 => false,
             1 => plan.factors > 64,
-            steps => !is_point_major || steps > 32 && (!is_rotated || plan.factors > 1),
+            steps => !is_point_major || !is_rotated || may_stride || steps > 32 && plan.factors > 1,
         };
-        let segment = plan.steps().next_power_of_two().min(most_segment);
+        let segment = match may_stride {
+            true => STRIDED_UNIT + 8,
+            false => plan.steps().next_power_of_two().min(most_segment),
+        };
+        let sector = SECTOR_BYTES / format.dtype.size();
         let mut kernel = Self {
             format,
             owen,
@@ -98,6 +117,8 @@ impl PathKernel {
             stages_nodes,
             segment: if is_point_major { segment } else { 0 },
             is_short: plan.steps() <= segment,
+            may_stride,
+            most_head: sector - (1 << plan.steps().trailing_zeros()).min(sector),
             blocks: 1,
         };
         kernel.fit(hardware);
@@ -152,15 +173,14 @@ impl PathKernel {
         self.blocks = resident_blocks(threads, registers, self.shared_bytes());
     }
 
-    /// The shared memory that a block may take. Two blocks of a usual size should fit, but a mixer that gathers its steps
-    /// differs: it gains from all the memory if it rotates, and else from many blocks.
+    /// The shared memory that a block may take. Two blocks of a usual size should fit, but a mixer that
+    /// gathers its steps gains from all of it.
     fn room(&self, hardware: Hardware) -> usize {
         let gathers = matches!(self.inputs, Inputs::Mixed(_)) && self.segment > 1;
-        match (hardware.has_much_shared_memory, gathers) {
-            (true, false) if self.shape.threads > 256 => share_of(1),
-            (true, false) => share_of(2),
-            (true, true) if self.shape.rotated > 0 => share_of(1),
-            _ => hardware.shared_bytes(self.shape.threads),
+        match hardware.has_much_shared_memory {
+            true if self.shape.threads > 256 || gathers => share_of(1),
+            true => share_of(2),
+            false => hardware.shared_bytes(self.shape.threads),
         }
     }
 
@@ -168,11 +188,28 @@ impl PathKernel {
         (self.shape.leaf + usize::from(self.shape.starts_at_zero)).next_power_of_two()
     }
 
-    /// Whether a segment has room for a leaf, beside the part of a sector that the last turn kept.
-    fn stores_whole_sectors(&self) -> bool {
-        let kept = SECTOR_BYTES / self.format.dtype.size() - 1;
+    /// The values that a path stores whole. A segment needs room for a leaf, beside the part of a unit
+    /// that the last turn kept.
+    fn unit(&self) -> usize {
+        let sector = SECTOR_BYTES / self.format.dtype.size();
         let leaf = self.shape.leaf + usize::from(self.shape.starts_at_zero);
-        !self.is_short && kept + leaf <= self.segment
+        let units = [if self.may_stride { 1 << self.segment.ilog2() } else { sector }, sector];
+        units
+            .into_iter()
+            .find(|unit| !self.is_short && unit - 1 + leaf <= self.segment)
+            .unwrap_or(1)
+    }
+
+    /// The first steps, which wait for the last turn.
+    fn head(&self) -> usize {
+        if self.unit() > 1 { self.most_head } else { 0 }
+    }
+
+    /// Points that lie 2^this apart start alike within a unit.
+    pub fn log_stride(&self, dimensions: usize) -> u32 {
+        // The kernel counts a block's values in 32 bits.
+        let unit = if self.may_stride && dimensions <= 1 << 16 { self.unit() } else { 1 };
+        unit.ilog2().saturating_sub(dimensions.trailing_zeros())
     }
 
     pub fn shared_bytes(&self) -> usize {
@@ -189,8 +226,11 @@ impl PathKernel {
             Inputs::Own(own) => own.shared_bytes(threads, self.format),
             Inputs::Mixed(mixer) => self.shape.most_drawn() * mixer.shared_bytes(size),
         };
-        let gathered =
-            if self.segment == 0 { 0 } else { self.points() * ((factors * self.segment) | 1) };
+        let gathered = if self.segment == 0 {
+            0
+        } else {
+            self.points() * ((factors * (self.segment + self.head())) | 1)
+        };
         // An array that is not needed still takes a place.
         (normals + (depth * width * threads + gathered + 2) * size).next_multiple_of(16)
     }
@@ -244,7 +284,9 @@ impl PathKernel {
             ("STAGES_NODES", self.stages_nodes.into()),
             ("IS_POINT_MAJOR", self.is_point_major.into()),
             ("SEGMENT", self.segment),
-            ("STORES_WHOLE_SECTORS", self.stores_whole_sectors().into()),
+            ("UNIT", self.unit()),
+            ("HEAD", self.head()),
+            ("MAY_STRIDE", self.may_stride.into()),
             ("LAUNCH_BYTES", self.launch_bytes()),
             ("BLOCKS", self.blocks),
         ];

@@ -6,7 +6,6 @@ use super::{
     device_plan::DevicePlan,
     device_table::DeviceTable,
     path_kernel::PathKernel,
-    row_kernel::RowKernel,
     source::Kernel,
 };
 use crate::{
@@ -17,13 +16,7 @@ use crate::{
         api::{Address, Handle, Stream},
         session::{Grid, Launch},
     },
-    sink::request::Layout,
 };
-
-/// A block of whole rows takes up to this many tiles, over which its set-up is spread.
-const MOST_TILES_PER_BLOCK: u64 = 32;
-/// It takes fewer until there are this many blocks for each multiprocessor.
-const BLOCKS_PER_MULTIPROCESSOR: u64 = 16;
 
 /// Paths whose kernel is loaded, and whose plan is uploaded.
 pub struct Paths<'a> {
@@ -33,15 +26,7 @@ pub struct Paths<'a> {
     then: UploadedMap,
     first_dimension: usize,
     nodes: Address,
-    shape: Shape,
-}
-
-/// How a kernel shares out its work.
-struct Shape {
-    threads: usize,
-    shared_bytes: usize,
-    tile_points: usize,
-    most_tiles_per_block: u64,
+    kernel: PathKernel,
     /// The blocks that make a point's factors between them.
     blocks_per_point: usize,
 }
@@ -49,36 +34,22 @@ struct Shape {
 impl<'a> Paths<'a> {
     pub fn prepare(table: &'a DeviceTable, joint: &Joint, job: Job) -> Result<Self> {
         let (card, owen, layout) = (&table.card, table.host.owen, job.request.layout);
-        let (plan, first_dimension) = (&*joint.plan, joint.first);
         let (nodes, then) = (card.nodes()?, UploadedMap::unstaged(card, joint.then.as_deref())?);
-        let load = |kernel: Kernel| card.function(&kernel.replicated(job.replicated_scramble()));
-        let is_whole_row = layout == Layout::PointMajor && plan.values() == table.host.dimensions;
-        if is_whole_row
-            && RowKernel::suits(joint, job.format, card.hardware)
-            && let Some(rows) = RowKernel::new(plan, job.format, owen, card.hardware)
-        {
-            let function = load(Kernel::PathRows(rows))?;
-            let shape = Shape {
-                threads: rows.threads,
-                shared_bytes: 0,
-                tile_points: rows.points(),
-                most_tiles_per_block: MOST_TILES_PER_BLOCK,
-                blocks_per_point: 1,
-            };
-            let plan = card.upload_plan(plan, function, 0, || rows.arrays(plan))?;
-            return Ok(Self { table, function, plan, then, first_dimension, nodes, shape });
-        }
-        let paths = PathKernel::new(joint, job.format, owen, layout, card.hardware);
-        let function = load(Kernel::Paths(paths))?;
-        let shape = Shape {
-            threads: paths.shape.threads,
-            shared_bytes: paths.launch_bytes(),
-            tile_points: paths.points(),
-            most_tiles_per_block: 1,
-            blocks_per_point: plan.factors.div_ceil(paths.shape.factors),
-        };
-        let plan = card.upload_plan(plan, function, first_dimension, || paths.arrays(joint))?;
-        Ok(Self { table, function, plan, then, first_dimension, nodes, shape })
+        let kernel = PathKernel::new(joint, job.format, owen, layout, card.hardware);
+        let function =
+            card.function(&Kernel::Paths(kernel).replicated(job.replicated_scramble()))?;
+        let plan = card.upload_plan(&joint.plan, function, joint.first, || kernel.arrays(joint))?;
+        let blocks_per_point = joint.plan.factors.div_ceil(kernel.shape.factors);
+        Ok(Self {
+            table,
+            function,
+            plan,
+            then,
+            first_dimension: joint.first,
+            nodes,
+            kernel,
+            blocks_per_point,
+        })
     }
 
     /// Queues the job that was prepared, or a part of it with at least one point. The context is current.
@@ -86,18 +57,22 @@ impl<'a> Paths<'a> {
     /// # Safety
     /// `out` is aligned device memory for the job's values.
     pub unsafe fn launch(&self, job: Job, out: Address, stream: Stream) -> Result<()> {
-        let Self { table, function, ref shape, .. } = *self;
+        let Self { table, function, ref kernel, .. } = *self;
         let session = &table.card.session;
         let (offset, points) = (job.request.offset, job.request.points as u64);
-        let replicates = job.parts() as u64;
-        let tiles = (job.known_offset().unwrap_or(u64::MAX) % shape.tile_points as u64 + points)
-            .div_ceil(shape.tile_points as u64);
-        let enough_blocks = BLOCKS_PER_MULTIPROCESSOR * u64::from(session.limits.multiprocessors);
-        let tiles_per_block =
-            (tiles * replicates).div_ceil(enough_blocks).min(shape.most_tiles_per_block);
-        let blocks = [tiles.div_ceil(tiles_per_block), shape.blocks_per_point as u64 * replicates];
-        let grid =
-            Grid { blocks, threads: shape.threads as u32, shared_bytes: shape.shared_bytes as u32 };
+        let tiles = |log_stride: u32| {
+            let span = (kernel.points() as u64) << log_stride;
+            (job.known_offset().unwrap_or(u64::MAX) % span + points).div_ceil(span) << log_stride
+        };
+        // A stride would leave much of a small draw's blocks idle.
+        let log_stride = Some(kernel.log_stride(table.host.dimensions))
+            .filter(|&wanted| 8 * tiles(wanted) <= 9 * tiles(0))
+            .unwrap_or(0);
+        let grid = Grid {
+            blocks: [tiles(log_stride), (self.blocks_per_point * job.parts()) as u64],
+            threads: kernel.shape.threads as u32,
+            shared_bytes: kernel.launch_bytes() as u32,
+        };
         let launch = Launch {
             function,
             grid,
@@ -114,7 +89,7 @@ impl<'a> Paths<'a> {
             offset,
             points,
             first_block,
-            tiles_per_block,
+            log_stride: log_stride.into(),
             first_dimension: self.first_dimension as u32,
             dimensions: table.host.dimensions as u32,
         };

@@ -8,7 +8,6 @@ use super::{
     integrate_kernel::IntegrateKernel,
     map_code::MapCode,
     path_kernel::PathKernel,
-    row_kernel::RowKernel,
     tiling::{LINE_BYTES, SHORT_RUN, best_steps, log_threads},
 };
 use crate::{
@@ -42,7 +41,6 @@ pub enum Kernel {
     Position,
     Fill(FillKernel),
     Paths(PathKernel),
-    PathRows(RowKernel),
     Integrate(IntegrateKernel),
     /// Any of those, for a run of this scramble's replicates.
     Replicated(Box<Kernel>, Scramble),
@@ -123,10 +121,6 @@ impl Kernel {
     }
 
     pub fn source(&self) -> Source {
-        let of_paths = |defines: Vec<(&str, usize)>, files| {
-            let defines = Vec::from_iter(defines.iter().map(|(name, value)| (*name, value as _)));
-            program(&defines, files, path_layouts)
-        };
         match *self {
             Self::Position => {
                 program(&[], vec![kernel_file!("words/position.cu").into()], position_layouts)
@@ -153,11 +147,11 @@ impl Kernel {
                 fill_files(&fill),
                 fill_layouts,
             ),
-            Self::Paths(ref paths) => of_paths(paths.defines(), path_files(paths)),
-            Self::PathRows(rows) => {
-                let own =
-                    [kernel_file!("combine/staged_nodes.h"), kernel_file!("sink/path_rows.cu")];
-                of_paths(rows.defines(), files(None, &own))
+            Self::Paths(ref paths) => {
+                let defines = paths.defines();
+                let defines =
+                    Vec::from_iter(defines.iter().map(|(name, value)| (*name, value as _)));
+                program(&defines, path_files(paths), path_layouts)
             }
             Self::Replicated(ref kernel, scramble) => {
                 let mut source = kernel.source();

@@ -7,7 +7,6 @@ use super::{
     integrate_kernel::{Code, IntegrateKernel},
     map_code::MapCode,
     path_kernel::PathKernel,
-    row_kernel::RowKernel,
     source::Kernel,
 };
 use crate::{
@@ -77,9 +76,6 @@ fn kernels(hardware: Hardware) -> Vec<Kernel> {
     for dtype in [F32, F64] {
         let format = Format::new(dtype, Width::Bits64);
         for joint in joints(format) {
-            let rows = RowKernel::new(&joint.plan, format, true, hardware)
-                .filter(|_| RowKernel::suits(&joint, format, hardware));
-            kernels.extend(rows.map(Kernel::PathRows));
             kernels.extend(LAYOUTS.map(|layout| {
                 Kernel::Paths(PathKernel::new(&joint, format, true, layout, hardware))
             }));
@@ -136,11 +132,10 @@ fn replicated_kernels(hardware: Hardware) -> Vec<Kernel> {
         let fill = |layout| {
             Kernel::Fill(FillKernel::new(layout, format, &map.on_device(), owen).fitted(hardware))
         };
-        let [bridge, pca, ..] = joints(format);
+        let [bridge, ..] = joints(format);
         let paths =
-            Kernel::Paths(PathKernel::new(&bridge, format, owen, Layout::DimensionMajor, hardware));
-        let rows = RowKernel::new(&pca.plan, format, owen, hardware).map(Kernel::PathRows);
-        let sinks = LAYOUTS.map(fill).into_iter().chain([paths]).chain(rows);
+            |layout| Kernel::Paths(PathKernel::new(&bridge, format, owen, layout, hardware));
+        let sinks = LAYOUTS.into_iter().flat_map(|layout| [fill(layout), paths(layout)]);
         kernels.extend(sinks.map(|kernel| kernel.replicated(Some(scramble))));
     }
     kernels
@@ -154,7 +149,7 @@ fn covariance(size: usize) -> Vec<Vec<f64>> {
     (0..size).map(|i| (0..size).map(|j| if i == j { 1.0 } else { 0.5 }).collect()).collect()
 }
 
-/// The deepest bridge, the largest rotation and row, mixings of each kind with and without both, and a copula.
+/// The deepest bridge, the largest rotation, mixings of each kind with and without both, and a copula.
 fn joints(format: Format) -> [Joint; 7] {
     let alone = |plan| Joint { first: 0, plan, then: None };
     let mixed = |steps, size, construction| {
@@ -251,7 +246,7 @@ fn every_shape_of_paths_fits_in_shared_memory() {
     ];
     let sizes = [1, 2, 12, 33, 252, 5000, 100_000]
         .into_iter()
-        .flat_map(|steps| [1, 2, 5, 8, 9, 50, 130, 300].map(|factors| (steps, factors)))
+        .flat_map(|steps| [1, 2, 3, 5, 8, 9, 12, 50, 130, 300].map(|factors| (steps, factors)))
         .filter(|(steps, factors)| steps * factors <= 1 << 20);
     for (steps, factors) in sizes {
         for construction in [Construction::Bridge, Construction::Steps, Construction::Pca] {
