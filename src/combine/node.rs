@@ -22,8 +22,6 @@ pub struct Node {
     pub left: Option<usize>,
     pub right: Option<usize>,
     pub rank: usize,
-    /// How many values it finishes: 0 if it must wait, 1 for itself, or 2 with its right neighbour.
-    pub finishes: u32,
 }
 
 impl Node {
@@ -37,7 +35,6 @@ impl Node {
             left,
             right: None,
             rank: 0,
-            finishes: 1,
         }
     }
 
@@ -81,20 +78,13 @@ pub fn bridge(times: &[f64]) -> Vec<Node> {
     let random = random_steps(times);
     let (mut nodes, mut gaps) = (Vec::new(), VecDeque::new());
     if let Some(last) = random.clone().next_back() {
-        let finishes = (random.start == last).into();
-        nodes.push(Node { finishes, ..Node::after(None, last, times) });
+        nodes.push(Node::after(None, last, times));
         gaps.push_back(random.start..last);
     }
     while let Some(gap) = gaps.pop_front() {
         if !gap.is_empty() {
             let step = gap.start + (gap.len() - 1) / 2;
-            let finishes = match gap.len() {
-                1 => 2,
-                2 => 1,
-                _ => 0,
-            };
-            let node = Node::between(previous(gap.start, &random), step, gap.end, times);
-            nodes.push(Node { finishes, ..node });
+            nodes.push(Node::between(previous(gap.start, &random), step, gap.end, times));
             gaps.extend([gap.start..step, step + 1..gap.end]);
         }
     }

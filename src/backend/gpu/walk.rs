@@ -64,8 +64,9 @@ impl Shape {
     pub fn new(joint: &Joint, most_leaf: usize) -> Self {
         let plan = &*joint.plan;
         let has_zero = plan.nodes[0].rank != 0;
-        let is_bridge =
-            !plan.rotation.is_empty() || plan.nodes[usize::from(has_zero)].finishes == 0;
+        // A bridge starts with a later step than its first.
+        let first = usize::from(has_zero);
+        let is_bridge = !plan.rotation.is_empty() || plan.nodes[first].step > first;
         let starts_at_zero = is_bridge && has_zero;
         // A gap at a level has at most this many nodes in it.
         let inside = |level: usize| (plan.steps() - 1 - usize::from(starts_at_zero)) >> level;
