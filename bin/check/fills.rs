@@ -87,6 +87,7 @@ pub fn others<'a>(device: &'a Device, portable: &'a Device) -> Result<Vec<Check<
         ("bridge of 40 assets", draws::assets(5, 40, Bridge)?),
         ("pca of 20 assets", draws::assets(21, 20, Pca)?),
         ("bridge of 601 steps", draws::path(601, Bridge)?),
+        ("sum of 72 steps", draws::path(72, Steps)?),
         ("covariance of 5", draws::normals(5)?),
         ("covariance of 70", draws::normals(70)?),
         ("copula", draws::copula()?),

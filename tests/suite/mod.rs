@@ -70,6 +70,7 @@ const EVERYWHERE: &[Test] = tests![
     paths::every_combination,
     paths::long_paths,
     paths::paths_that_start_within_a_sector,
+    paths::paths_whose_blocks_take_turns,
     paths::far_offsets,
     paths::multivariate_normals,
     paths::large_host_fills,

@@ -97,7 +97,6 @@ pub fn every_combination(Backend { device, .. }: &Backend) {
 
 pub fn long_paths(Backend { device, .. }: &Backend) {
     use Construction::*;
-    // On either side of each limit of the GPU's kernel for whole rows.
     for (steps, factors, construction) in [
         (1024, 1, Pca),
         (1025, 1, Pca),
@@ -127,6 +126,20 @@ pub fn paths_that_start_within_a_sector(Backend { device, .. }: &Backend) {
     check::<f64>(device, &sobol(&sums), &sums, 300);
     let basket = Brownian::with_covariance(&uneven_times(37), &covariance(20, 20), Pca).unwrap();
     check::<f64>(device, &sobol(&basket), &basket, 50);
+}
+
+/// Where a draw is large, a GPU's block takes points that lie some way apart.
+pub fn paths_whose_blocks_take_turns(Backend { device, .. }: &Backend) {
+    let sobol = |paths: &Brownian| Sobol::new(paths.dimensions()).unwrap();
+    // Some blocks lack their first points, and some their last.
+    let odd = Brownian::new(&uneven_times(67), 1, Construction::Bridge).unwrap();
+    check::<f32>(device, &sobol(&odd), &odd, 4080);
+    let two = Brownian::new(&uneven_times(66), 2, Construction::Steps).unwrap();
+    check_at::<f64>((1 << 32) - 2000, device, &sobol(&two), &two, 1997);
+    let basket =
+        Brownian::with_covariance(&uneven_times(22), &covariance(10, 10), Construction::Bridge)
+            .unwrap();
+    check::<f32>(device, &sobol(&basket), &basket, 300);
 }
 
 /// The paths up to the last point are those of its normals too.

@@ -61,7 +61,6 @@ pub fn every_kind_of_draw(backend: &Backend) {
     check::<u8>(device, &owen, Distribution::Raw.into(), calls);
     check::<f64>(device, &owen, Distribution::STANDARD_NORMAL.into(), calls);
     check::<f32>(device, &owen, (&list).into(), calls);
-    // The last is too long for the kernel of whole rows.
     for (scramble, steps, factors) in
         [(Scramble::Owen, 13, 2), (Scramble::Lms, 8, 1), (Scramble::Shift, 130, 9)]
     {
