@@ -50,13 +50,23 @@ QUASIRAND_INLINE void prepare_band(const Job& job, const Sequence& sequence, int
             own[lane] = sequence.direction(bit, dimensions[lane]);
         return own;
     };
-    // A mask lets all lanes' reads overlap, where a condition would make each wait for the last.
-#pragma unroll 1
-    for (u32 bit = 0; bit < job.log_stride; bit++) {
-        ColumnWords own = vectors(bit);
+    if constexpr (REPLICATED == LMS_SCRAMBLE) {
+        // Its vectors are made here, so it asks for none that it does not need.
+#pragma unroll 2
+        for (u32 bit = 0; bit < job.log_stride; bit++)
 #pragma unroll
-        for (int lane = 0; lane < LANES; lane++)
-            words[lane] ^= own[lane] & -(Word)(grays[lane] >> bit & 1);
+            for (int lane = 0; lane < LANES; lane++)
+                if (grays[lane] >> bit & 1)
+                    words[lane] ^= sequence.direction(bit, dimensions[lane]);
+    } else {
+        // A mask lets all lanes' reads overlap, where a condition makes each wait for the last.
+#pragma unroll 1
+        for (u32 bit = 0; bit < job.log_stride; bit++) {
+            ColumnWords own = vectors(bit);
+#pragma unroll
+            for (int lane = 0; lane < LANES; lane++)
+                words[lane] ^= own[lane] & -(Word)(grays[lane] >> bit & 1);
+        }
     }
     words = seek(words, gray_code(job.source.view, first_row << job.log_stride), vectors);
 
