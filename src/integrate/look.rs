@@ -111,22 +111,34 @@ impl Look {
 
 /// The value that a quarter of them have, as a call's 0, or else the median.
 pub fn centre(values: &[f64]) -> f64 {
-    let (mut values, count) = (values.to_vec(), values.len());
-    let (lower, &mut median, upper) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    // A run of a quarter of the sorted values covers one of these.
-    let middle = |half: &mut [f64], place| match half.get(place) {
-        Some(_) => *half.select_nth_unstable_by(place, f64::total_cmp).1,
-        None => median,
-    };
-    let candidates = [
-        middle(lower, count.div_ceil(4) - 1),
-        median,
-        middle(upper, upper.len().saturating_sub(count.div_ceil(4))),
-    ];
-    let repeats = |candidate: &f64| values.iter().filter(|&value| value == candidate).count();
-    candidates
-        .into_iter()
-        .max_by_key(repeats)
-        .filter(|own| 4 * repeats(own) >= count)
-        .unwrap_or(median)
+    let (mut copy, count) = (values.to_vec(), values.len());
+    let mut sorted_at = |place| *copy.select_nth_unstable_by(place, f64::total_cmp).1;
+    let repeats = |candidate: f64| values.iter().filter(|&&value| value == candidate).count();
+    // A run of a quarter of the sorted values covers the last place of some quarter.
+    let quarter = count.div_ceil(4);
+    let candidates = (quarter - 1..count).step_by(quarter).map(&mut sorted_at);
+    match candidates.map(|own| (repeats(own), own)).max_by_key(|&(repeats, _)| repeats) {
+        Some((repeats, commonest)) if repeats >= quarter => commonest,
+        _ => sorted_at(count / 2),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::centre;
+
+    #[test]
+    fn the_centre_is_that_of_the_sorted_values() {
+        // Each bit of `cuts` ends a run of equal values, so every pattern of ties is met.
+        for count in 1..=13 {
+            for cuts in 0..1_u32 << (count - 1) {
+                let rank = |place: usize| f64::from((cuts % (1 << place)).count_ones());
+                let sorted = Vec::from_iter((0..count).map(rank));
+                let run = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).unwrap();
+                let expected = if 4 * run.len() >= count { run[0] } else { sorted[count / 2] };
+                let shuffled = Vec::from_iter((0..count).map(|k| sorted[(17 * k + 5) % count]));
+                assert_eq!(centre(&shuffled), expected, "{shuffled:?}");
+            }
+        }
+    }
 }
