@@ -78,7 +78,8 @@ QUASIRAND_INLINE void walk_joint(const Tile& tile, Visit&& visit) {
     SlotNormals normals = {tile, tile.slot(Shape::first_slot)};
     typename Choose<Shape::is_wide, WideInputs<Shape, SlotNormals>,
                     OwnInputs<Shape, SlotNormals>>::type inputs = {normals, plan.mixing};
-    if constexpr (Shape::is_wide) inputs.unmixed = Row<Shape>{tile.work}.after(UNMIXED);
+    const Row<Shape> memory = {tile.work};
+    if constexpr (Shape::is_wide) inputs.unmixed = memory.after(UNMIXED);
     StepSink<Shape, Visit> sink = {joint, visit};
     Walk<Shape, decltype(inputs), decltype(sink)>(
         plan, inputs, sink, Shape::stages_rotation ? tile.rotation : plan.rotation, tile.work)
