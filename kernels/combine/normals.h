@@ -1,10 +1,9 @@
 // The standard normals of a block's points, one dimension after another in a listed order.
 //
 // A block has POINTS points, which differ in the bits of the index from `log_stride` on. A thread
-// has LANES, which lie THREADS apart. A word
-// is linear in its index, so point 37's is the XOR of a high part for 32 and a low part for 5. The
-// block works out those parts for a CHUNK of dimensions at a time, and each normal then costs two
-// reads of shared memory.
+// has LANES, which lie THREADS apart. A word is linear in its index, so point 37's is the XOR of a
+// high part for 32 and a low part for 5. The block works out those parts for a CHUNK of dimensions
+// at a time, and each normal then costs two reads of shared memory.
 //
 // src/backend/gpu/own_normals.rs chooses the constants, and explains them.
 #pragma once

@@ -164,7 +164,9 @@ impl IntegrateKernel {
     /// The numbers that a thread's walks keep in memory.
     fn work_cells(&self) -> usize {
         let cells = |Walked { shape, .. }: &Walked| {
-            shape.factors * (shape.depth + if shape.is_wide { 4 + shape.rotated } else { 0 })
+            // A wide walk also has the 3 fixed rows of kernels/combine/wide.h, the rotated ranks'
+            // inputs, and the right neighbour.
+            shape.factors * (shape.depth + if shape.is_wide { 3 + shape.rotated + 1 } else { 0 })
         };
         self.joints.iter().map(cells).max().unwrap_or(0)
     }

@@ -8,6 +8,9 @@ use crate::{
     map::format::Format,
 };
 
+/// The most steps in a leaf of paths that [may stride](OwnNormals::may_stride).
+pub const STRIDED_LEAF: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OwnNormals {
     /// A thread's points, which share the work on each node.
@@ -64,7 +67,7 @@ impl OwnNormals {
         let most_leaf = match (is_rotated, lanes * factors) {
             (_, 3..) if is_lean && is_point_major => 2,
             (true, _) if is_lean => 4,
-            _ if may_stride => 8,
+            _ if may_stride => STRIDED_LEAF,
             (true, 1) => 16,
             (true, 2) => 8,
             (true, ..=6) if is_point_major && is_f32 => 8,

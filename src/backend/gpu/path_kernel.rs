@@ -4,7 +4,7 @@ use super::{
     device_plan::{PlanArrays, STAGED_NODE_BYTES},
     hardware::{Hardware, resident_blocks, share_of},
     mixer::Mixer,
-    own_normals::OwnNormals,
+    own_normals::{OwnNormals, STRIDED_LEAF},
     walk::Shape,
 };
 use crate::{
@@ -104,7 +104,7 @@ impl PathKernel {
             steps => !is_point_major || !is_rotated || may_stride || steps > 32 && plan.factors > 1,
         };
         let segment = match may_stride {
-            true => STRIDED_UNIT + 8,
+            true => STRIDED_UNIT + STRIDED_LEAF,
             false => plan.steps().next_power_of_two().min(most_segment),
         };
         let sector = SECTOR_BYTES / format.dtype.size();
