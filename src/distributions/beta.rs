@@ -3,18 +3,16 @@
 //! It models a share, such as a recovery rate. `beta(2, 5)` has the mean 2/7 and the median 0.264.
 //! `beta(a, b, low, high)` moves it onto [low, high].
 
-use std::sync::Arc;
-
 use libm::{exp, expm1, log, log1p};
 
 use crate::{
     error::Result,
     map::{
-        continuous::Continuous,
+        continuous::continuous,
         law::{Family, SharedLaw},
         parameters::{Number, finite_width, reals, shape},
         quantile::{
-            function::{Quantile, Split, Tail},
+            function::{Split, Tail},
             log_concave::{LogConcave, WHOLE_LINE, exp_remainder},
         },
         support::Support,
@@ -35,26 +33,18 @@ fn new(numbers: &[Number]) -> Result<SharedLaw> {
     let [a, b] = reals(numbers);
     let [low, high] = if numbers.len() > 2 { reals(&numbers[2..]) } else { [0.0, 1.0] };
     finite_width(low, high)?;
-    Ok(Arc::new(Beta { a: shape("a", a)?, b: shape("b", b)?, low, high }))
-}
-
-impl Continuous for Beta {
-    fn support(&self) -> Support {
-        Support::closed(self.low, self.high)
-    }
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
+    let (a, b) = (shape("a", a)?, shape("b", b)?);
+    continuous(Support::closed(low, high), move || {
         // Floats are finer near 0, so a mean above 1/2 is mirrored.
-        let is_mirrored = self.a > self.b;
-        let beta = Self { a: self.a.min(self.b), b: self.a.max(self.b), ..*self };
+        let (beta, is_mirrored) = (Beta { a: a.min(b), b: a.max(b), low, high }, a > b);
         let logit = LogConcave::new(|y| beta.log_density(y), WHOLE_LINE)?;
-        Ok(Box::new(move |tail: Tail, t| {
-            self.moved(match is_mirrored {
+        Ok(move |tail: Tail, t| {
+            beta.moved(match is_mirrored {
                 false => beta.value(logit.quantile(tail, t).sum()),
                 true => complement(beta.value(logit.quantile(tail.opposite(), t).sum())),
             })
-        }))
-    }
+        })
+    })
 }
 
 impl Beta {

@@ -1,11 +1,12 @@
 //! A user's own continuous distribution, from its quantile function.
 
-use std::panic::AssertUnwindSafe;
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use crate::{
     error::{Error, Result},
     map::{
-        continuous::Continuous,
+        continuous::continuous,
+        law::SharedLaw,
         quantile::function::{Quantile, Split, Tail},
         support::Support,
     },
@@ -23,7 +24,7 @@ const TOLERATED_NOISE: f64 = 32.0 * LAST_STEP;
 /// Gives a value for each of many probabilities, or says why it cannot.
 pub type Batched = Box<dyn Fn(&[f64]) -> std::result::Result<Vec<f64>, String> + Send + Sync>;
 
-pub struct Custom {
+struct Custom {
     /// A panic in either leaves no table behind, so nothing is seen half made.
     lower: AssertUnwindSafe<Batched>,
     upper: AssertUnwindSafe<Option<Batched>>,
@@ -31,27 +32,24 @@ pub struct Custom {
     is_smooth: bool,
 }
 
-impl Custom {
-    /// `lower` takes `u`, and `upper` takes `1 - u`. An end of `support` that is NaN is infinite.
-    /// A function that `is_smooth` is known to have no narrow feature, and is not searched for one.
-    pub fn new(
-        lower: Batched,
-        upper: Option<Batched>,
-        [low, high]: [f64; 2],
-        is_smooth: bool,
-    ) -> Result<Self> {
-        let support = Support::closed(low.max(f64::NEG_INFINITY), high.min(f64::INFINITY));
-        if support.low > support.high {
-            return Err(falls(low, "0", high, "1"));
-        }
-        Ok(Self {
-            lower: AssertUnwindSafe(lower),
-            upper: AssertUnwindSafe(upper),
-            support,
-            is_smooth,
-        })
+/// `lower` takes `u`, and `upper` takes `1 - u`. An end of the support that is NaN is infinite.
+/// A function that `is_smooth` is known to have no narrow feature, and is not searched for one.
+pub fn new(
+    lower: Batched,
+    upper: Option<Batched>,
+    [low, high]: [f64; 2],
+    is_smooth: bool,
+) -> Result<SharedLaw> {
+    let support = Support::closed(low.max(f64::NEG_INFINITY), high.min(f64::INFINITY));
+    if support.low > support.high {
+        return Err(falls(low, "0", high, "1"));
     }
+    let (lower, upper) = (AssertUnwindSafe(lower), AssertUnwindSafe(upper));
+    let custom = Arc::new(Custom { lower, upper, support, is_smooth });
+    continuous(support, move || custom.check_centre().map(|()| custom.clone()))
+}
 
+impl Custom {
     /// The upper tail from the lower one's function. `1 - t` is rarely a float, so this
     /// interpolates between the two beside it: rounding would make a staircase.
     fn upper_from_lower(&self, probabilities: &[f64]) -> Result<Vec<f64>> {
@@ -72,9 +70,10 @@ impl Custom {
     }
 
     /// A table checks each tail by itself, so this checks that they meet.
-    fn check_centre(&self, upper: &Batched) -> Result<()> {
+    fn check_centre(&self) -> Result<()> {
         /// Short of 1/2 by the bound in f32.
         const NEAR_HALF: f64 = 0.499999;
+        let Some(upper) = &*self.upper else { return Ok(()) };
         let (below, above) = (call(&self.lower, &[NEAR_HALF])?[0], call(upper, &[NEAR_HALF])?[0]);
         if below - above > VALUE_NOISE * below.abs() {
             return Err(falls(below, NEAR_HALF, above, format!("1 - {NEAR_HALF}")));
@@ -103,30 +102,15 @@ fn falls(first: f64, at: impl ToString, second: f64, then: impl ToString) -> Err
     ))
 }
 
-impl Continuous for Custom {
-    fn support(&self) -> Support {
-        self.support
-    }
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
-        if let Some(upper) = &*self.upper {
-            self.check_centre(upper)?;
-        }
-        Ok(Box::new(Sampled(self)))
-    }
-}
-
-struct Sampled<'a>(&'a Custom);
-
-impl Quantile for Sampled<'_> {
+impl Quantile for Arc<Custom> {
     fn quantiles(&self, tail: Tail, probabilities: &[f64]) -> Result<Vec<Split>> {
-        let values = match (tail, &*self.0.upper) {
-            (Tail::Lower, _) => call(&self.0.lower, probabilities)?,
+        let values = match (tail, &*self.upper) {
+            (Tail::Lower, _) => call(&self.lower, probabilities)?,
             (Tail::Upper, Some(upper)) => call(upper, probabilities)?,
-            (Tail::Upper, None) => self.0.upper_from_lower(probabilities)?,
+            (Tail::Upper, None) => self.upper_from_lower(probabilities)?,
         };
         // The clamp to the support would hide such a fall.
-        let Support { low, high, .. } = self.0.support;
+        let Support { low, high, .. } = self.support;
         for (&value, &probability) in values.iter().zip(probabilities) {
             let noise = VALUE_NOISE * value.abs();
             if low - value > noise {
@@ -140,7 +124,7 @@ impl Quantile for Sampled<'_> {
     }
 
     fn may_hide_features(&self) -> bool {
-        !self.0.is_smooth
+        !self.is_smooth
     }
 
     fn value_noise(&self) -> f64 {
@@ -149,7 +133,7 @@ impl Quantile for Sampled<'_> {
 
     fn probability_noise(&self, tail: Tail) -> f64 {
         // A function of u may round it once more, as in 2 - 2 u or 1 - sqrt(u).
-        if tail == Tail::Upper && self.0.upper.is_none() { LAST_STEP } else { 0.0 }
+        if tail == Tail::Upper && self.upper.is_none() { LAST_STEP } else { 0.0 }
     }
 
     fn tolerated_noise(&self) -> f64 {

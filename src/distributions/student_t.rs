@@ -3,18 +3,18 @@
 //!
 //! `student-t(1)` is Cauchy's distribution, whose upper quartile is 1.
 
-use std::{f64::consts::LN_2, sync::Arc};
+use std::f64::consts::LN_2;
 
 use libm::{log1p, sinh};
 
 use crate::{
     error::Result,
     map::{
-        continuous::Continuous,
+        continuous::continuous,
         law::{Family, SharedLaw},
-        parameters::{Number, reals, shape},
+        parameters::{Number, shape},
         quantile::{
-            function::{Quantile, Split, Tail},
+            function::{Split, Tail},
             log_concave::{LogConcave, WHOLE_LINE},
         },
         support::Support,
@@ -23,29 +23,17 @@ use crate::{
 
 pub const FAMILY: Family = Family { name: "student-t", parameters: &["df"], new };
 
-struct StudentT {
-    df: f64,
-}
-
 fn new(numbers: &[Number]) -> Result<SharedLaw> {
-    let [df] = reals(numbers);
-    Ok(Arc::new(StudentT { df: shape("df", df)? }))
-}
-
-impl Continuous for StudentT {
-    fn support(&self) -> Support {
-        Support::closed(f64::NEG_INFINITY, f64::INFINITY)
-    }
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
+    let df = shape("df", numbers[0].real())?;
+    continuous(Support::closed(f64::NEG_INFINITY, f64::INFINITY), move || {
         // With x = sqrt(df) sinh(y), the density of y is cosh(y)^-df, which is log-concave.
-        let angle = LogConcave::new(|y| -self.df * log_cosh(y), WHOLE_LINE)?;
+        let angle = LogConcave::new(|y| -df * log_cosh(y), WHOLE_LINE)?;
         // One tail serves both, so that the values are exactly odd.
-        Ok(Box::new(move |tail: Tail, t| {
-            let lower = self.df.sqrt() * sinh(angle.quantile(Tail::Lower, t).sum());
+        Ok(move |tail: Tail, t| {
+            let lower = df.sqrt() * sinh(angle.quantile(Tail::Lower, t).sum());
             Split::from(tail.inwards() * lower)
-        }))
-    }
+        })
+    })
 }
 
 fn log_cosh(y: f64) -> f64 {

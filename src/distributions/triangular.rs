@@ -3,26 +3,18 @@
 //!
 //! `triangular(0, 1, 4)` has a quarter of its values below 1, and the mean 5/3.
 
-use std::sync::Arc;
-
 use crate::{
     error::{Error, Result},
     map::{
-        continuous::Continuous,
+        continuous::continuous,
         law::{Family, SharedLaw},
         parameters::{Number, finite_width, reals},
-        quantile::function::{Quantile, Split, Tail},
+        quantile::function::{Split, Tail},
         support::Support,
     },
 };
 
 pub const FAMILY: Family = Family { name: "triangular", parameters: &["low", "mode", "high"], new };
-
-struct Triangular {
-    low: f64,
-    mode: f64,
-    high: f64,
-}
 
 fn new(numbers: &[Number]) -> Result<SharedLaw> {
     let [low, mode, high] = reals(numbers);
@@ -30,28 +22,18 @@ fn new(numbers: &[Number]) -> Result<SharedLaw> {
     if !(low..=high).contains(&mode) {
         return Err(Error::invalid(format!("mode must be from {low:?} to {high:?}, not {mode:?}")));
     }
-    Ok(Arc::new(Triangular { low, mode, high }))
-}
-
-impl Continuous for Triangular {
-    fn support(&self) -> Support {
-        Support::closed(self.low, self.high)
-    }
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
-        let Self { low, mode, high } = *self;
-        Ok(Box::new(move |tail: Tail, t: f64| {
-            let (near, far) = if tail == Tail::Lower { (low, high) } else { (high, low) };
-            let width = far - near;
-            // The mass on this side of the mode, and on the other.
-            let (before, after) = ((mode - near) / width, (far - mode) / width);
-            let share = if t <= before {
-                (t * before).sqrt()
-            } else {
-                // 1 - sqrt((1 - t) * after), without its cancellation.
-                (before + t * after) / (1.0 + ((1.0 - t) * after).sqrt())
-            };
-            Split { base: near, offset: width * share }
-        }))
-    }
+    let quantile = move |tail: Tail, t: f64| {
+        let (near, far) = if tail == Tail::Lower { (low, high) } else { (high, low) };
+        let width = far - near;
+        // The mass on this side of the mode, and on the other.
+        let (before, after) = ((mode - near) / width, (far - mode) / width);
+        let share = if t <= before {
+            (t * before).sqrt()
+        } else {
+            // 1 - sqrt((1 - t) * after), without its cancellation.
+            (before + t * after) / (1.0 + ((1.0 - t) * after).sqrt())
+        };
+        Split { base: near, offset: width * share }
+    };
+    continuous(Support::closed(low, high), move || Ok(quantile))
 }

@@ -3,16 +3,14 @@
 //!
 //! `truncated-normal(0, 1, 0, inf)` is the half-normal, whose median is 0.674.
 
-use std::sync::Arc;
-
 use crate::{
     error::{Error, Result},
     map::{
-        continuous::Continuous,
+        continuous::continuous,
         law::{Family, SharedLaw},
         parameters::{Number, finite, ordered, positive, reals},
         quantile::{
-            function::{Quantile, Split, Tail},
+            function::{Split, Tail},
             log_concave::LogConcave,
         },
         support::Support,
@@ -26,21 +24,12 @@ pub const FAMILY: Family =
 /// That keeps the mass of the least tail far from underflow.
 const MAX_DEVIATIONS: f64 = 1e100;
 
-struct TruncatedNormal {
-    stddev: f64,
-    low: f64,
-    high: f64,
-    /// The point of the interval that is nearest to the mean.
-    mode: f64,
-    /// In deviations from the mean.
-    standard_mode: f64,
-}
-
 fn new(numbers: &[Number]) -> Result<SharedLaw> {
     let [mean, stddev, low, high] = reals(numbers);
     finite("mean", mean)?;
     positive("stddev", stddev)?;
     ordered(low, high)?;
+    // The point of the interval that is nearest to the mean, and its distance in deviations.
     let mode = mean.clamp(low, high);
     let standard_mode = (mode - mean) / stddev;
     if standard_mode.abs() > MAX_DEVIATIONS || (high - low) / stddev < 1.0 / MAX_DEVIATIONS {
@@ -50,20 +39,11 @@ fn new(numbers: &[Number]) -> Result<SharedLaw> {
             1.0 / MAX_DEVIATIONS
         )));
     }
-    Ok(Arc::new(TruncatedNormal { stddev, low, high, mode, standard_mode }))
-}
-
-impl Continuous for TruncatedNormal {
-    fn support(&self) -> Support {
-        Support::closed(self.low, self.high)
-    }
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>> {
+    continuous(Support::closed(low, high), move || {
         // y counts deviations from the mode, so nothing underflows however far out that is.
-        let Self { stddev, low, high, mode, standard_mode } = *self;
         let [first, last] = [low, high].map(|bound| (bound - mode) / stddev);
         let deviations = LogConcave::new(|y| -y * (standard_mode + y / 2.0), first..=last)?;
-        Ok(Box::new(move |tail, t| {
+        Ok(move |tail, t| {
             let y = deviations.quantile(tail, t);
             let (end, bound) = if tail == Tail::Lower { (first, low) } else { (last, high) };
             if y.base == end {
@@ -71,6 +51,6 @@ impl Continuous for TruncatedNormal {
             } else {
                 Split { base: mode, offset: stddev * y.sum() }
             }
-        }))
-    }
+        })
+    })
 }

@@ -8,7 +8,7 @@ use super::{
     device_map::{Cost, DeviceFunction, DeviceMap, Lookup, kernel_file},
     format::Format,
     interface::{Map, SharedMap},
-    law::Law,
+    law::{Law, SharedLaw},
     quantile::{
         evaluate::{Pieces, least_tail},
         fit::fit,
@@ -26,18 +26,24 @@ static FLAT: DeviceFunction =
 static LINKED: DeviceFunction =
     DeviceFunction { name: "Pieces<true>", source: SOURCE, cost: Cost::Pieces };
 
-/// All that a distribution needs to be tabulated.
-pub trait Continuous: Send + Sync + RefUnwindSafe {
-    fn support(&self) -> Support;
-
-    fn quantile(&self) -> Result<Box<dyn Quantile + '_>>;
+struct Continuous<Make> {
+    support: Support,
+    quantile: Make,
 }
 
-impl<C: Continuous> Law for C {
+/// The law with this support. `quantile` makes its quantile function, once a table is needed.
+pub fn continuous<Q: Quantile>(
+    support: Support,
+    quantile: impl Fn() -> Result<Q> + Send + Sync + RefUnwindSafe + 'static,
+) -> Result<SharedLaw> {
+    Ok(Arc::new(Continuous { support, quantile }))
+}
+
+impl<Q: Quantile, Make: Fn() -> Result<Q> + Send + Sync + RefUnwindSafe> Law for Continuous<Make> {
     fn map(&self, format: Format) -> Result<SharedMap> {
         format.precision("continuous")?;
-        let clamp = self.support().clamp(format)?;
-        let (function, bits) = (&*self.quantile()?, format.word_bits());
+        let clamp = self.support.clamp(format)?;
+        let (function, bits) = (&(self.quantile)()?, format.word_bits());
         let words: Vec<u64> = match format.real() {
             Dtype::F64 => pod_collect_to_vec(&fit::<f64>(function, bits)?),
             _ => pod_collect_to_vec(&fit::<f32>(function, bits)?),
@@ -45,7 +51,7 @@ impl<C: Continuous> Law for C {
         if format.dtype.size() == 2 {
             let at = |tail, t| function.quantiles(tail, &[t]).map(|values| values[0].sum());
             let end = |tail| at(tail, least_tail(32));
-            self.support().check_reach(format, [end(Tail::Lower)?, end(Tail::Upper)?])?;
+            self.support.check_reach(format, [end(Tail::Lower)?, end(Tail::Upper)?])?;
             format.check_median(at(Tail::Lower, 0.5)?)?;
         }
         // The pieces count from the centre, where most words are.
@@ -59,7 +65,7 @@ impl<C: Continuous> Law for C {
     }
 
     fn has_outlier_at_origin(&self) -> bool {
-        self.support().low == f64::NEG_INFINITY
+        self.support.low == f64::NEG_INFINITY
     }
 }
 

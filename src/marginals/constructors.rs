@@ -4,7 +4,7 @@ use super::{distribution, list::Marginals, marginal::Marginal};
 use crate::{
     distributions::{
         beta, binomial, categorical,
-        custom::{Batched, Custom},
+        custom::{self, Batched},
         exponential, gamma, gumbel, integers, interval, listed, log_uniform, student_t, triangular,
         truncated_normal, weibull,
     },
@@ -138,7 +138,7 @@ impl Marginals {
         is_smooth: bool,
         name: Option<&str>,
     ) -> Result<Self> {
-        Ok(Self::all(Marginal::custom(Custom::new(lower, upper, support, is_smooth)?, name)))
+        Ok(Self::all(Marginal::custom(custom::new(lower, upper, support, is_smooth)?, name)))
     }
 }
 

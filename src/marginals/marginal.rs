@@ -6,9 +6,7 @@ use super::distribution::{self, Distribution};
 use crate::{
     cache::{self, Key, cached},
     distributions::{
-        beta, binomial, categorical,
-        custom::Custom,
-        exponential, gamma, gumbel, integers, interval,
+        beta, binomial, categorical, exponential, gamma, gumbel, integers, interval,
         listed::{self, Listed},
         log_uniform, student_t, triangular, truncated_normal, weibull,
     },
@@ -78,10 +76,10 @@ impl Marginal {
         Ok(Self { form: Form::Named { name, numbers }, law })
     }
 
-    pub fn custom(custom: Custom, name: Option<&str>) -> Self {
+    pub fn custom(law: SharedLaw, name: Option<&str>) -> Self {
         let form =
             name.map_or_else(|| Form::Custom(Arc::default()), |name| Form::Known(cache::key(name)));
-        Self { form, law: Arc::new(custom) }
+        Self { form, law }
     }
 
     pub fn listed(values: &[f64], weights: &[f64]) -> Result<Self> {
