@@ -3,32 +3,21 @@
 use crate::constants::VECTOR_ROW;
 
 /// A randomisation that keeps every net property and makes each point uniform.
+// The keys' hash absorbs these numbers, and kernels know a scramble by them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scramble {
     /// The plain sequence.
     #[default]
-    None,
+    None = 0,
     /// XOR with a random word.
-    Shift,
+    Shift = 1,
     /// Matoušek's random lower-triangular matrix, then a shift. It has Owen's variance, with
     /// heavy-tailed errors.
-    Lms,
+    Lms = 2,
     /// Nested uniform scrambling by a hash. Its errors are near normal, so choose it for
     /// confidence intervals.
-    Owen,
-}
-
-impl Scramble {
-    /// What the keys' hash absorbs, and what kernels know it by.
-    pub(crate) fn number(self) -> u64 {
-        match self {
-            Self::None => 0,
-            Self::Shift => 1,
-            Self::Lms => 2,
-            Self::Owen => 3,
-        }
-    }
+    Owen = 3,
 }
 
 /// The keys of one scramble, seed and replicate.
@@ -39,7 +28,7 @@ pub struct Scrambler {
 
 impl Scrambler {
     pub fn new(scramble: Scramble, seed: u64, replicate: u64) -> Self {
-        Self { scramble, state: [seed, replicate, scramble.number()].into_iter().fold(0, absorb) }
+        Self { scramble, state: [seed, replicate, scramble as u64].into_iter().fold(0, absorb) }
     }
 
     /// The random words of `dimension`, by their number.

@@ -155,9 +155,7 @@ impl Kernel {
             }
             Self::Replicated(ref kernel, scramble) => {
                 let mut source = kernel.source();
-                source
-                    .parts
-                    .insert(0, format!("#define REPLICATED {}\n", scramble.number()).into());
+                source.parts.insert(0, format!("#define REPLICATED {}\n", scramble as u8).into());
                 source
             }
             Self::Integrate(ref kernel) => {
