@@ -8,7 +8,6 @@ use crate::{Result, dtype::typed};
 
 /// Lines of: bits, scramble, distribution, type, dimension, index, and the value's bits.
 const KNOWN_ANSWERS: &str = include_str!("../../tests/vectors/known-answers.txt");
-const SCRAMBLES: [Scramble; 4] = [Scramble::None, Scramble::Shift, Scramble::Lms, Scramble::Owen];
 
 pub fn checks(device: &Device) -> Result<Vec<Check<'_>>> {
     fn value<T: Element>(
@@ -26,9 +25,7 @@ pub fn checks(device: &Device) -> Result<Vec<Check<'_>>> {
         else {
             return None;
         };
-        let scramble = SCRAMBLES
-            .into_iter()
-            .find(|known| format!("{known:?}").eq_ignore_ascii_case(scramble))?;
+        let scramble = Scramble::from_str(scramble, false).ok()?;
         let distribution = DISTRIBUTIONS.iter().find(|known| known.0 == distribution)?.1;
         let (dtype, index) = (Dtype::from_str(dtype, false).ok()?, index.parse().ok()?);
         let (width, expected) = (

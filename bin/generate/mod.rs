@@ -13,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use quasirand::{Dtype, Layout};
 
@@ -33,15 +33,6 @@ const MAX_WORKERS: usize = 16;
 /// room for the largest table.
 const MAX_DIMENSIONS_IN_WORK: usize = 400_000;
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LayoutName {
-    /// Shape (N, D): a row for each point
-    PointMajor,
-    /// Dimension-major, of shape (D, N): a row for each dimension
-    #[value(alias = "dimension-major")]
-    DimMajor,
-}
-
 #[derive(Args)]
 #[command(after_help = "Examples:
   quasirand generate -d 3 -n 8
@@ -60,7 +51,7 @@ pub struct Options {
     shard: Option<(u64, u64)>,
     /// The order of the values
     #[arg(long, default_value = "point-major", help_heading = "Output")]
-    layout: LayoutName,
+    layout: Layout,
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
@@ -81,23 +72,14 @@ fn parse_shard(text: &str) -> std::result::Result<(u64, u64), String> {
 pub fn run(options: &Options) -> Result {
     options.sequence.check_seed_of_part(options.shard.is_some())?;
     let format = options.format.resolve(options.output.as_deref())?;
-    let layout = match options.layout {
-        LayoutName::PointMajor => Layout::PointMajor,
-        LayoutName::DimMajor => Layout::DimensionMajor,
-    };
-    let sequence = options.sequence.resolve(options.dims, None, layout)?;
+    let sequence = options.sequence.resolve(options.dims, None, options.layout)?;
     if sequence.dtype == Dtype::BF16 && matches!(format, Format::Npy) {
         return Err("NumPy's format has no bf16; use --format bin or csv".into());
     }
-    typed!(sequence.dtype, write(options, &sequence, layout, format))
+    typed!(sequence.dtype, write(options, &sequence, format))
 }
 
-fn write<T: Value>(
-    options: &Options,
-    sequence: &Selection,
-    layout: Layout,
-    format: Format,
-) -> Result {
+fn write<T: Value>(options: &Options, sequence: &Selection, format: Format) -> Result {
     let (share, shares) = options.shard.unwrap_or((0, 1));
     let [start, end] =
         [share, share + 1].map(|k| options.sequence.points * u128::from(k) / u128::from(shares));
@@ -109,8 +91,12 @@ fn write<T: Value>(
         .into());
     }
     let offset = options.sequence.offset.wrapping_add(start as u64);
-    let array =
-        Array { offset, points: (end - start) as u64, dimensions: sequence.dimensions, layout };
+    let array = Array {
+        offset,
+        points: (end - start) as u64,
+        dimensions: sequence.dimensions,
+        layout: options.layout,
+    };
 
     let mut sink = Sink::open(options.output.as_deref())?;
     if sink.is_terminal() && !format.is_text() {

@@ -1,6 +1,8 @@
 //! What the program says on standard error before it starts.
 
-use super::{Options, ScrambleName, Selection};
+use quasirand::Scramble;
+
+use super::{Options, Selection};
 use crate::note;
 
 impl Options {
@@ -24,7 +26,7 @@ impl Options {
                 "advice: --offset {offset} unbalances the {points} points; use 0 or a multiple of {points}"
             ));
         }
-        if self.scramble == ScrambleName::None
+        if self.scramble == Scramble::None
             && first_point == 0
             && sequence.draw().has_outlier_at_origin()
         {

@@ -37,14 +37,6 @@ enum DistributionName {
     Brownian,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum ScrambleName {
-    None,
-    Shift,
-    Lms,
-    Owen,
-}
-
 #[derive(Args)]
 // Clap names a group after its struct, and each command has an `Options` too.
 #[group(skip)]
@@ -68,7 +60,7 @@ pub struct Options {
 
     /// How to randomise the points and keep their balance; choose owen for error bars
     #[arg(long, default_value = "none", help_heading = "Scramble")]
-    scramble: ScrambleName,
+    scramble: Scramble,
     /// Picks the scramble's outcome, with --replicate [default: drawn, and printed on standard error]
     #[arg(long, value_name = "S", value_parser = count::parse::<u64>, allow_negative_numbers = true, help_heading = "Scramble")]
     seed: Option<u64>,
@@ -134,7 +126,7 @@ pub struct Selection {
 
 impl Options {
     pub fn needs_a_drawn_seed(&self) -> bool {
-        self.scramble != ScrambleName::None && self.seed.is_none()
+        self.scramble != Scramble::None && self.seed.is_none()
     }
 
     /// A part of a scrambled sequence fits the other parts only if they all have one seed.
@@ -152,10 +144,8 @@ impl Options {
 
     fn refuse_unused(&self) -> Result {
         use DistributionName::*;
-        let (is_normal, is_scrambled) = (
-            matches!(self.dist, Dist::Named(Normal | LogNormal)),
-            self.scramble != ScrambleName::None,
-        );
+        let (is_normal, is_scrambled) =
+            (matches!(self.dist, Dist::Named(Normal | LogNormal)), self.scramble != Scramble::None);
         let (has_covariance, of_paths) =
             (self.paths.covariance.is_some(), self.paths.only_for_paths());
         for (option, is_given, is_used, needed) in [
@@ -268,12 +258,6 @@ impl Options {
         let dimensions = dimensions.or(values.dimensions()).or(expected);
         let dimensions = check_dimensions(dimensions.ok_or("give the dimensions with -d")?)?;
         self.check_range(&directions)?;
-        let scramble = match self.scramble {
-            ScrambleName::None => Scramble::None,
-            ScrambleName::Shift => Scramble::Shift,
-            ScrambleName::Lms => Scramble::Lms,
-            ScrambleName::Owen => Scramble::Owen,
-        };
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         let sequence = Selection {
             names,
@@ -288,7 +272,7 @@ impl Options {
             first_dimension: self.first_dim,
             width: self.bits,
             directions,
-            scramble: (scramble, seed, self.replicate.unwrap_or(0)),
+            scramble: (self.scramble, seed, self.replicate.unwrap_or(0)),
         };
         let generator = sequence.generator(0..dimensions)?.with_layout(layout);
         generator

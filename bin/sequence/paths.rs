@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use quasirand::{Brownian, Construction, MultivariateNormal};
 
 use super::Values;
@@ -12,22 +12,12 @@ use crate::{
     note,
 };
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum ConstructionName {
-    /// The end first, then midpoints: for payoffs of the last value
-    Bridge,
-    /// A running sum
-    Steps,
-    /// Principal components: for payoffs of averages
-    Pca,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Paths")]
 pub struct PathOptions {
     /// How a Brownian path is built [default: bridge]
     #[arg(long)]
-    construction: Option<ConstructionName>,
+    construction: Option<Construction>,
     /// The time of a Brownian path's last step [default: 1]
     #[arg(long, value_name = "T", allow_hyphen_values = true, conflicts_with = "times")]
     horizon: Option<f64>,
@@ -86,11 +76,7 @@ impl PathOptions {
             )
             .into());
         }
-        let construction = match self.construction.unwrap_or(ConstructionName::Bridge) {
-            ConstructionName::Bridge => Construction::Bridge,
-            ConstructionName::Steps => Construction::Steps,
-            ConstructionName::Pca => Construction::Pca,
-        };
+        let construction = self.construction.unwrap_or_default();
         let levels = match &covariance {
             None => Brownian::new(&times, factors, construction)?,
             Some((file, square)) => {

@@ -16,6 +16,7 @@ use crate::{
 
 /// How a path is built from normals. All give the same distribution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Construction {
     /// The end first, then ever finer midpoints. The best dimensions shape the path, which

@@ -5,6 +5,7 @@ use crate::constants::VECTOR_ROW;
 /// A randomisation that keeps every net property and makes each point uniform.
 // The keys' hash absorbs these numbers, and kernels know a scramble by them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Scramble {
     /// The plain sequence.

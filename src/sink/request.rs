@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-/// The order of `n` points of `d` dimensions in a buffer.
+/// The order of `n` points of `d` dimensions in a buffer. Dimension `j` of point `i` is at
+/// `i * d + j` if it is point-major, and else at `j * n + i`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Layout {
-    /// `out[i * d + j]`, as in NumPy, SciPy and oneMKL.
+    /// Shape (n, d), with a row for each point, as in NumPy, SciPy and oneMKL.
     #[default]
     PointMajor,
-    /// `out[j * n + i]`, as in cuRAND and rocRAND.
+    /// Shape (d, n), with a row for each dimension, as in cuRAND and rocRAND.
+    #[cfg_attr(feature = "cli", value(name = "dim-major", alias = "dimension-major"))]
     DimensionMajor,
 }
 
