@@ -42,9 +42,9 @@ impl<'a> Source<'a> {
         let values = if array.is_point_major() {
             let generator = sequence.generator(0..array.dimensions)?;
             // Or else every worker would build its own copy of the paths' table at once.
-            generator.prepare::<T>(sequence.draw())?;
+            generator.prepare::<T>(&sequence.draw)?;
             Values::Points(generator)
-        } else if sequence.draw().marginals().is_none() {
+        } else if sequence.draw.marginals().is_none() {
             Values::Spooled(spool::<T>(sequence, array, folder, on_spooled)?)
         } else {
             Values::Bands { preparing: Mutex::default() }
@@ -84,7 +84,7 @@ fn spool<T: Value>(
     let mut values = Vec::new();
     for piece in (0..by_point.pieces(limit)).map(|number| by_point.piece(limit, number)) {
         values.resize(piece.run() * array.dimensions, T::zeroed());
-        generator.fill_at(array.offset + piece.points.start, sequence.draw(), &mut values)?;
+        generator.fill_at(array.offset + piece.points.start, &sequence.draw, &mut values)?;
         for (row, step) in values.chunks(piece.run()).zip(0..) {
             write_at(&file, bytemuck::cast_slice(row), spool_position::<T>(array, step, &piece))
                 .map_err(failed)?;
@@ -108,7 +108,7 @@ impl Reader<'_> {
     pub fn fill<T: Value>(&mut self, piece: &Piece, out: &mut Vec<T>) -> Result {
         let Source { sequence, array, values } = self.source;
         out.resize(piece.run() * piece.dimensions.len(), T::zeroed());
-        let part = sequence.draw_of(piece.dimensions.clone());
+        let part = sequence.draw.part(piece.dimensions.clone());
         let generator = match (values, &mut self.band) {
             (Values::Spooled(file), _) => {
                 let position = spool_position::<T>(array, piece.dimensions.start, piece);

@@ -134,7 +134,7 @@ fn column<T: Value>(
     dimension: usize,
     is_pseudo: bool,
 ) -> Result<Vec<f64>> {
-    let needed = if sequence.draw().marginals().is_none() {
+    let needed = if sequence.draw.marginals().is_none() {
         0..sequence.dimensions
     } else {
         dimension..dimension + 1
@@ -142,7 +142,7 @@ fn column<T: Value>(
     let (sobol, mut point) =
         (sequence.part(needed.clone()).build()?, vec![T::zeroed(); needed.len()]);
     let generator = Generator::new(&sobol, &sequence.device)?;
-    let part = sequence.draw_of(needed.clone());
+    let part = sequence.draw.part(needed.clone());
     let value = |count: u64| {
         if is_pseudo {
             // One point from each of many replicates is an independent sample.

@@ -28,7 +28,7 @@ impl Options {
         }
         if self.scramble == Scramble::None
             && first_point == 0
-            && sequence.draw().has_outlier_at_origin()
+            && sequence.draw.has_outlier_at_origin()
         {
             note(
                 "warning: unscrambled, the first point is the origin, an outlier of 6 sigma or more; use --scramble owen",

@@ -113,6 +113,7 @@ struct Values {
 pub struct Selection {
     /// One for each dimension, or none.
     pub names: Vec<String>,
+    pub draw: Draw,
     pub dimensions: usize,
     pub dtype: Dtype,
     /// The CPU here has one thread, since callers share out the work.
@@ -121,7 +122,6 @@ pub struct Selection {
     width: Width,
     directions: DirectionNumbers,
     scramble: (Scramble, u64, u64),
-    values: Draw,
 }
 
 impl Options {
@@ -253,17 +253,17 @@ impl Options {
         };
         // Before anything is sized by the dimensions.
         let expected = dimensions.or(usual_dimensions).map(check_dimensions).transpose()?;
-        let Values { draw: values, names } =
+        let Values { draw, names } =
             self.values(expected, directions.dimensions().saturating_sub(self.first_dim))?;
-        let dimensions = dimensions.or(values.dimensions()).or(expected);
+        let dimensions = dimensions.or(draw.dimensions()).or(expected);
         let dimensions = check_dimensions(dimensions.ok_or("give the dimensions with -d")?)?;
         self.check_range(&directions)?;
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         let sequence = Selection {
             names,
             dimensions,
-            dtype: self.dtype.unwrap_or(values.usual_dtype(self.bits)),
-            values,
+            dtype: self.dtype.unwrap_or(draw.usual_dtype(self.bits)),
+            draw,
             device: if self.device == "cpu" {
                 Device::cpu_with_threads(NonZero::<usize>::MIN)
             } else {
@@ -276,26 +276,16 @@ impl Options {
         };
         let generator = sequence.generator(0..dimensions)?.with_layout(layout);
         generator
-            .write_at(0, sequence.draw(), Target::none(sequence.dtype))
+            .write_at(0, &sequence.draw, Target::none(sequence.dtype))
             .map_err(|error| marginals::naming_the_column(&self.columns, error))?;
         Ok(sequence)
     }
 }
 
 impl Selection {
-    pub fn draw(&self) -> &Draw {
-        &self.values
-    }
-
-    /// The draw for a [`part`](Self::part).
-    pub fn draw_of(&self, dimensions: Range<usize>) -> Draw {
-        self.values.part(dimensions)
-    }
-
     /// Whether each dimension's values are whole numbers.
     pub fn discrete_dimensions(&self) -> Vec<bool> {
-        let is_discrete = |dimension| self.draw().is_discrete(dimension);
-        (0..self.dimensions).map(is_discrete).collect()
+        (0..self.dimensions).map(|dimension| self.draw.is_discrete(dimension)).collect()
     }
 
     /// Some of the dimensions, counted from the first that was asked for.
