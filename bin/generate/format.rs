@@ -3,8 +3,8 @@
 use std::{io::Write, path::Path};
 
 use clap::{Args, ValueEnum};
+use quasirand::{Layout, Request};
 
-use super::array::{Array, Piece};
 use crate::{Result, dtype::Value};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -85,12 +85,15 @@ impl Format {
 
     pub fn write_header<T: Value>(
         self,
-        array: &Array,
+        array: &Request,
         first_dimension: usize,
         names: &[&str],
         mut write: impl FnMut(&[u8]) -> Result,
     ) -> Result {
-        let [rows, columns] = array.shape();
+        let (is_point_major, dimensions) =
+            (array.layout == Layout::PointMajor, array.dimensions.len());
+        let [rows, columns] =
+            if is_point_major { [array.points, dimensions] } else { [dimensions, array.points] };
         let mut bytes = Vec::new();
         match self {
             Self::Npy => {
@@ -103,15 +106,15 @@ impl Format {
                 writeln!(bytes, "{fields:117}")?;
             }
             Self::Csv { delimiter, header: true } => {
-                let (letter, first) = if array.is_point_major() {
+                let (letter, first) = if is_point_major {
                     ('d', first_dimension as u64)
                 } else {
                     ('p', array.offset)
                 };
                 for column in 0..columns {
-                    match names.get(column as usize).filter(|_| array.is_point_major()) {
+                    match names.get(column).filter(|_| is_point_major) {
                         Some(name) => bytes.extend(text_field(name, delimiter).bytes()),
-                        None => write!(bytes, "{letter}{}", first + column)?,
+                        None => write!(bytes, "{letter}{}", first + column as u64)?,
                     }
                     bytes.push(if column + 1 == columns { b'\n' } else { delimiter });
                     if bytes.len() >= 1 << 16 {
@@ -127,8 +130,8 @@ impl Format {
     /// Makes a piece ready to write: as `text`, or else in `values` themselves.
     pub fn encode<T: Value>(
         self,
-        array: &Array,
-        piece: &Piece,
+        array: &Request,
+        piece: &Request,
         discrete_dimensions: &[bool],
         values: &mut [T],
         text: &mut Vec<u8>,
@@ -141,15 +144,15 @@ impl Format {
             }
             return;
         };
-        let (columns, ends_rows) = match array.is_point_major() {
-            true => (array.dimensions, true),
-            false => (piece.run(), piece.points.end == array.points),
-        };
+        let is_point_major = array.layout == Layout::PointMajor;
+        let columns = if is_point_major { array.dimensions.len() } else { piece.points };
+        let ends_rows =
+            is_point_major || (piece.offset - array.offset) as usize + piece.points == array.points;
         text.clear();
         let discrete = &discrete_dimensions[piece.dimensions.clone()];
         for (row, values) in values.chunks(columns).enumerate() {
             for (column, value) in values.iter().enumerate() {
-                match discrete[if array.is_point_major() { column } else { row }] {
+                match discrete[if is_point_major { column } else { row }] {
                     true => value.write_whole(text),
                     false => value.write_text(text),
                 }

@@ -1,6 +1,5 @@
 //! `quasirand generate`.
 
-mod array;
 mod format;
 mod pipeline;
 mod source;
@@ -15,7 +14,7 @@ use std::{
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use quasirand::{Dtype, Layout};
+use quasirand::{Dtype, Layout, Request};
 
 use crate::{
     Result, count,
@@ -23,7 +22,6 @@ use crate::{
     sequence::{self, Selection},
     sink::{Sink, check_room},
 };
-use array::Array;
 use format::{Format, FormatOptions};
 use source::Source;
 
@@ -91,12 +89,8 @@ fn write<T: Value>(options: &Options, sequence: &Selection, format: Format) -> R
         .into());
     }
     let offset = options.sequence.offset.wrapping_add(start as u64);
-    let array = Array {
-        offset,
-        points: (end - start) as u64,
-        dimensions: sequence.dimensions,
-        layout: options.layout,
-    };
+    let (points, dimensions) = ((end - start) as usize, 0..sequence.dimensions);
+    let array = &Request { offset, points, dimensions, layout: options.layout };
 
     let mut sink = Sink::open(options.output.as_deref())?;
     if sink.is_terminal() && !format.is_text() {
@@ -104,24 +98,24 @@ fn write<T: Value>(options: &Options, sequence: &Selection, format: Format) -> R
     }
     check_room(
         "the output",
-        least_bytes::<T>(sequence, &array, format, sink.free_bytes())?,
+        least_bytes::<T>(sequence, array, format, sink.free_bytes())?,
         sink.free_bytes(),
     )?;
     options.sequence.announce(sequence, offset);
 
     let mut progress =
-        Progress::new(array.values(), !options.sequence.quiet && !sink.is_terminal());
+        Progress::new(array.values() as u64, !options.sequence.quiet && !sink.is_terminal());
     let source =
-        Source::new::<T>(sequence, &array, sink.folder(), |values| progress.advance(values))?;
+        Source::new::<T>(sequence, array, sink.folder(), |values| progress.advance(values))?;
     progress.bar.reset();
     let names = Vec::from_iter(sequence.names.iter().map(String::as_str));
     format
-        .write_header::<T>(&array, options.sequence.first_dim, &names, |bytes| sink.write(bytes))?;
+        .write_header::<T>(array, options.sequence.first_dim, &names, |bytes| sink.write(bytes))?;
     let discrete = &sequence.discrete_dimensions()[..];
 
     let threads =
         options.sequence.threads.or(thread::available_parallelism().ok()).map_or(1, NonZero::get);
-    let threads = threads.min(MAX_DIMENSIONS_IN_WORK / array.dimensions).max(1);
+    let threads = threads.min(MAX_DIMENSIONS_IN_WORK / sequence.dimensions).max(1);
     // Text is bound by formatting, and binary by the one writer. A GPU's driver and compiler take
     // 200 MB, which leaves little room for chunks.
     let (workers, chunk_values) = match (format.is_text(), sequence.device.is_gpu()) {
@@ -132,14 +126,14 @@ fn write<T: Value>(options: &Options, sequence: &Selection, format: Format) -> R
     };
     let worker = || {
         let mut reader = source.reader();
-        move |number: u64, chunk: &mut Chunk<T>| -> Result {
+        move |number: usize, chunk: &mut Chunk<T>| -> Result {
             let piece = array.piece(chunk_values, number);
             reader.fill(&piece, &mut chunk.values)?;
-            format.encode(&array, &piece, discrete, &mut chunk.values, &mut chunk.text);
+            format.encode(array, &piece, discrete, &mut chunk.values, &mut chunk.text);
             Ok(())
         }
     };
-    pipeline::run(workers, array.pieces(chunk_values), worker, |chunk| {
+    pipeline::run(workers, array.piece_count(chunk_values), worker, |chunk| {
         progress.advance(chunk.values.len());
         sink.write(if format.is_text() { &chunk.text } else { bytemuck::cast_slice(&chunk.values) })
     })?;
@@ -160,26 +154,26 @@ impl<T> Default for Chunk<T> {
 /// The output's size or, for text that might not fit in `free`, a low estimate from samples.
 fn least_bytes<T: Value>(
     sequence: &Selection,
-    array: &Array,
+    array: &Request,
     format: Format,
     free: Option<u128>,
 ) -> Result<u128> {
     const LONGEST_TEXT: u128 = 25;
     const SAMPLE_VALUES: usize = 1 << 12;
-    let values = u128::from(array.values());
+    let values = array.values() as u128;
     if !format.is_text() {
         return Ok(values * size_of::<T>() as u128);
     }
     if free.is_none_or(|free| values * LONGEST_TEXT <= free) {
         return Ok(0);
     }
-    let by_point = Array { layout: Layout::PointMajor, ..*array };
+    let by_point = array.in_layout(Layout::PointMajor);
     let source = Source::new::<T>(sequence, &by_point, None, |_| {})?;
     let (mut reader, mut chunk, mut shortest) =
         (source.reader(), Chunk::<T>::default(), f64::INFINITY);
     let discrete = sequence.discrete_dimensions();
     for eighth in 1..8 {
-        let piece = by_point.piece(SAMPLE_VALUES, by_point.pieces(SAMPLE_VALUES) / 8 * eighth);
+        let piece = by_point.piece(SAMPLE_VALUES, by_point.piece_count(SAMPLE_VALUES) / 8 * eighth);
         reader.fill(&piece, &mut chunk.values)?;
         format.encode(&by_point, &piece, &discrete, &mut chunk.values, &mut chunk.text);
         shortest = shortest.min(chunk.text.len() as f64 / chunk.values.len() as f64);

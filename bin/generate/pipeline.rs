@@ -6,15 +6,15 @@ use crate::Result;
 
 /// Worker `k` makes every `workers`-th chunk from `k`, and owns two buffers: one to fill while
 /// the other is consumed. The first error stops everything.
-pub fn run<C: Default + Send, W: FnMut(u64, &mut C) -> Result>(
+pub fn run<C: Default + Send, W: FnMut(usize, &mut C) -> Result>(
     workers: usize,
-    chunks: u64,
+    chunks: usize,
     worker: impl Fn() -> W + Sync,
     mut consume: impl FnMut(&C) -> Result,
 ) -> Result {
     thread::scope(|scope| {
         let mut lines = Vec::new();
-        for first in 0..chunks.min(workers as u64) {
+        for first in 0..chunks.min(workers) {
             let ((send_full, full), (send_empty, empty)) = (mpsc::channel(), mpsc::channel());
             let worker = &worker;
             let work = move || {

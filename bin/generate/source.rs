@@ -2,9 +2,8 @@
 
 use std::{fs::File, ops::Range, path::Path, sync::Mutex};
 
-use quasirand::Generator;
+use quasirand::{Generator, Layout, Request};
 
-use super::array::{Array, Piece};
 use crate::{
     Result,
     dtype::Value,
@@ -17,7 +16,7 @@ const SPOOL_PIECE_BYTES: usize = 32 << 20;
 
 pub struct Source<'a> {
     sequence: &'a Selection,
-    array: Array,
+    array: &'a Request,
     values: Values,
 }
 
@@ -35,12 +34,12 @@ impl<'a> Source<'a> {
     /// A spool goes in `folder`, or else in the system's temporary one.
     pub fn new<T: Value>(
         sequence: &'a Selection,
-        array: &Array,
+        array: &'a Request,
         folder: Option<&Path>,
         on_spooled: impl FnMut(usize),
     ) -> Result<Self> {
-        let values = if array.is_point_major() {
-            let generator = sequence.generator(0..array.dimensions)?;
+        let values = if array.layout == Layout::PointMajor {
+            let generator = sequence.generator(array.dimensions.clone())?;
             // Or else every worker would build its own copy of the paths' table at once.
             generator.prepare::<T>(&sequence.draw)?;
             Values::Points(generator)
@@ -49,7 +48,7 @@ impl<'a> Source<'a> {
         } else {
             Values::Bands { preparing: Mutex::default() }
         };
-        Ok(Self { sequence, array: *array, values })
+        Ok(Self { sequence, array, values })
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -59,7 +58,7 @@ impl<'a> Source<'a> {
 
 fn spool<T: Value>(
     sequence: &Selection,
-    array: &Array,
+    array: &Request,
     folder: Option<&Path>,
     mut on_spooled: impl FnMut(usize),
 ) -> Result<File> {
@@ -70,22 +69,14 @@ fn spool<T: Value>(
         |cause| format!("cannot hold dimension-major paths in {}: {cause}", folder.display());
     let file = tempfile::tempfile_in(&folder).map_err(failed)?;
     let what = format!("holding dimension-major paths in {}", folder.display());
-    check_room(
-        &what,
-        u128::from(array.values()) * (copies * size_of::<T>()) as u128,
-        free_bytes(&file),
-    )?;
+    check_room(&what, (array.values() * size_of::<T>()) as u128 * copies, free_bytes(&file))?;
 
-    let generator = sequence.generator(0..array.dimensions)?.with_layout(array.layout);
-    let (by_point, limit) = (
-        Array { layout: quasirand::Layout::PointMajor, ..*array },
-        SPOOL_PIECE_BYTES / size_of::<T>(),
-    );
+    let generator = sequence.generator(array.dimensions.clone())?.with_layout(array.layout);
     let mut values = Vec::new();
-    for piece in (0..by_point.pieces(limit)).map(|number| by_point.piece(limit, number)) {
-        values.resize(piece.run() * array.dimensions, T::zeroed());
-        generator.fill_at(array.offset + piece.points.start, &sequence.draw, &mut values)?;
-        for (row, step) in values.chunks(piece.run()).zip(0..) {
+    for piece in array.in_layout(Layout::PointMajor).pieces(SPOOL_PIECE_BYTES / size_of::<T>()) {
+        values.resize(piece.values(), T::zeroed());
+        generator.fill_at(piece.offset, &sequence.draw, &mut values)?;
+        for (row, step) in values.chunks(piece.points).zip(0..) {
             write_at(&file, bytemuck::cast_slice(row), spool_position::<T>(array, step, &piece))
                 .map_err(failed)?;
         }
@@ -94,8 +85,8 @@ fn spool<T: Value>(
     Ok(file)
 }
 
-fn spool_position<T>(array: &Array, step: usize, piece: &Piece) -> u64 {
-    (step as u64 * array.points + piece.points.start) * size_of::<T>() as u64
+fn spool_position<T>(array: &Request, step: usize, piece: &Request) -> u64 {
+    ((step * array.points) as u64 + (piece.offset - array.offset)) * size_of::<T>() as u64
 }
 
 /// One thread's access to a source.
@@ -105,9 +96,9 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn fill<T: Value>(&mut self, piece: &Piece, out: &mut Vec<T>) -> Result {
+    pub fn fill<T: Value>(&mut self, piece: &Request, out: &mut Vec<T>) -> Result {
         let Source { sequence, array, values } = self.source;
-        out.resize(piece.run() * piece.dimensions.len(), T::zeroed());
+        out.resize(piece.values(), T::zeroed());
         let part = sequence.draw.part(piece.dimensions.clone());
         let generator = match (values, &mut self.band) {
             (Values::Spooled(file), _) => {
@@ -129,6 +120,6 @@ impl Reader<'_> {
                 &band.insert((piece.dimensions.clone(), generator)).1
             }
         };
-        Ok(generator.fill_at(array.offset + piece.points.start, &part, out)?)
+        Ok(generator.fill_at(piece.offset, &part, out)?)
     }
 }
