@@ -7,7 +7,7 @@ use std::{
     slice,
 };
 
-use quasirand::ErrorKind;
+use quasirand::{ErrorKind, Numbers};
 
 use super::{
     api::{self, Api, ApiVersion, Buffer, ByteSpan, CallFrame, MetadataExtension, Status},
@@ -19,7 +19,7 @@ pub struct Call<'a> {
     /// Names the draw.
     pub key: &'a [u8],
     /// The offsets, and then the replicates if those are traced. Under `vmap` each has several numbers.
-    pub starts: [Option<Integers>; 2],
+    pub starts: [Option<Numbers>; 2],
     /// The address of the result, and its length in values.
     pub out: usize,
     pub len: usize,
@@ -27,15 +27,6 @@ pub struct Call<'a> {
     pub rank: usize,
     /// XLA's stream, on a GPU.
     pub stream: Option<usize>,
-}
-
-/// An array of integers. One of 64 bits may be two of 32, since JAX may have no wider ones.
-#[derive(Clone, Copy)]
-pub struct Integers {
-    pub address: usize,
-    /// Of 32 bits.
-    pub words: usize,
-    pub is_signed: bool,
 }
 
 pub struct Failure {
@@ -124,16 +115,20 @@ unsafe fn unpack(frame: &CallFrame, stream: Option<usize>) -> Result<Call<'_>, F
         let (out, mut starts) = (&**frame.rets.buffers, [None; 2]);
         for (k, start) in starts.iter_mut().enumerate().take(frame.args.size as usize) {
             let buffer = &**frame.args.buffers.add(k);
-            let (words_each, is_signed) = match buffer.dtype {
+            let (words, is_signed) = match buffer.dtype {
                 api::DATA_TYPE_S32 => (1, true),
                 api::DATA_TYPE_S64 => (2, true),
                 api::DATA_TYPE_U32 => (1, false),
                 api::DATA_TYPE_U64 => (2, false),
                 _ => return Err(malformed()),
             };
-            let (address, words) =
-                (buffer.data.expose_provenance(), words_each * values_in(buffer));
-            *start = Some(Integers { address, words, is_signed });
+            // The last axis has one number's parts, since JAX may have no integers of 64 bits.
+            let words_each = words * axes(buffer).last().ok_or_else(malformed)? as u32;
+            *start = Some(Numbers {
+                address: buffer.data.expose_provenance() as u64,
+                words_each,
+                is_signed,
+            });
         }
         if *frame.attrs.types != api::ATTR_TYPE_STRING {
             return Err(malformed());
@@ -143,7 +138,7 @@ unsafe fn unpack(frame: &CallFrame, stream: Option<usize>) -> Result<Call<'_>, F
             key: if key.len == 0 { &[] } else { slice::from_raw_parts(key.ptr, key.len) },
             starts,
             out: out.data.expose_provenance(),
-            len: values_in(out),
+            len: axes(out).product(),
             rank: out.rank as usize,
             stream,
         })
@@ -152,9 +147,9 @@ unsafe fn unpack(frame: &CallFrame, stream: Option<usize>) -> Result<Call<'_>, F
 
 /// # Safety
 /// `buffer` is XLA's.
-unsafe fn values_in(buffer: &Buffer) -> usize {
+unsafe fn axes(buffer: &Buffer) -> impl Iterator<Item = usize> {
     // SAFETY: there is a length for each axis.
-    (0..buffer.rank as usize).map(|axis| unsafe { *buffer.dims.add(axis) } as usize).product()
+    (0..buffer.rank as usize).map(|axis| unsafe { *buffer.dims.add(axis) } as usize)
 }
 
 fn error(api: &Api, failure: &Failure) -> Status {

@@ -21,7 +21,7 @@ use crate::{
     fill::{Out, replicated},
     signals::detach,
 };
-use handler::{Call, Failure, Integers, handle};
+use handler::{Call, Failure, handle};
 
 static LIVING: Mutex<BTreeMap<Vec<u8>, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
 
@@ -99,17 +99,7 @@ unsafe fn run(call: &Call) -> Result<(), Failure> {
         .ok_or_else(|| Failure::invalid(unknown))?;
     let ([Some(offsets), replicates], 1..) = (call.starts, call.len) else { return Ok(()) };
     let draws = call.len / compiled.shape.iter().product::<usize>();
-    let numbers = |Integers { address, words, is_signed }| Numbers {
-        address: address as u64,
-        words_each: (words / draws) as u32,
-        is_signed,
-    };
-    let starts = Starts {
-        draws,
-        offsets: numbers(offsets),
-        replicates: replicates.map(numbers),
-        is_held_by_caller: true,
-    };
+    let starts = Starts { draws, offsets, replicates, is_held_by_caller: true };
     // SAFETY: the caller vouches for the result, the starts and the stream.
     unsafe {
         if call.stream.is_none() {
