@@ -33,9 +33,10 @@ class Recipe(NamedTuple):
 
     def build(self, was_stored: bool) -> _native.Sequence:
         table = self.table.encode() if isinstance(self.table, str) else self.table
-        directions = None if table is None else _native.Directions(table, was_stored)
         scramble = (self.scramble, self.seed or 0, self.replicate)
-        return _native.Sequence((self.first_dim, self.d), self.bits == 64, scramble, directions)
+        return _native.Sequence(
+            (self.first_dim, self.d), self.bits == 64, scramble, table, was_stored
+        )
 
 
 class Cursor:

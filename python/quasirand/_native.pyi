@@ -11,9 +11,6 @@ _Out: TypeAlias = tuple[int, int, bool, int | None]
 _Evaluated: TypeAlias = tuple[bytes, bytes, tuple[int, int, int] | None]
 _Evaluate: TypeAlias = Callable[[list[Batch]], list[_Evaluated]]
 
-class Directions:
-    def __init__(self, file: bytes, was_stored: bool) -> None: ...
-
 class Sequence:
     is_captured: bool
     def __init__(
@@ -21,7 +18,8 @@ class Sequence:
         dimensions: tuple[int, int],
         is_wide: bool,
         scramble: tuple[str, int, int],
-        directions: Directions | None,
+        table: bytes | None,
+        was_stored: bool,
     ) -> None: ...
     def peek(self) -> int: ...
     def seek(self, index: int) -> None: ...

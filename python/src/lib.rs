@@ -63,18 +63,6 @@ fn choose<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Result<
 }
 
 #[pyclass(frozen)]
-struct Directions(DirectionNumbers);
-
-#[pymethods]
-impl Directions {
-    #[new]
-    fn new(py: Python, file: &[u8], was_stored: bool) -> Result<Self> {
-        let read = || DirectionNumbers::from_sheet(&Sheet::new(file)?, was_stored);
-        Ok(Self(py.detach(read)?))
-    }
-}
-
-#[pyclass(frozen)]
 struct Sequence(quasirand::Sobol, Arc<SharedPosition>);
 
 #[pymethods]
@@ -85,7 +73,8 @@ impl Sequence {
         dimensions: (usize, usize),
         is_wide: bool,
         scramble: (String, u64, u64),
-        directions: Option<&Directions>,
+        table: Option<&[u8]>,
+        was_stored: bool,
     ) -> Result<Self> {
         let ((first, dimensions), (scramble, seed, replicate)) = (dimensions, scramble);
         let scrambles = [
@@ -97,9 +86,11 @@ impl Sequence {
         let builder = quasirand::Sobol::builder(dimensions)
             .first_dimension(first)
             .width(if is_wide { Width::Bits64 } else { Width::Bits32 })
-            .scramble(choose("scramble", &scramble, &scrambles)?, seed, replicate)
-            .direction_numbers(&directions.map(|table| table.0.clone()).unwrap_or_default());
-        Ok(Self(py.detach(|| builder.build())?, Arc::default()))
+            .scramble(choose("scramble", &scramble, &scrambles)?, seed, replicate);
+        let read = |file| DirectionNumbers::from_sheet(&Sheet::new(file)?, was_stored);
+        let build =
+            || builder.direction_numbers(&table.map(read).transpose()?.unwrap_or_default()).build();
+        Ok(Self(py.detach(build)?, Arc::default()))
     }
 
     /// Whether a graph has captured a draw that moves on.
@@ -191,7 +182,7 @@ fn device_header() -> String {
 mod _native {
     #[pymodule_export]
     use super::{
-        Device, Directions, Sequence, device_header,
+        Device, Sequence, device_header,
         dlpack::Buffer,
         draw::{Draw, remembered},
         fill::Generator,
