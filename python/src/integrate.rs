@@ -4,7 +4,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
-use pyo3::{buffer::PyBuffer, prelude::*, types::PyType};
+use pyo3::{buffer::PyBuffer, prelude::*};
 use quasirand::{
     Estimates, Evaluator, Fused, Integrand, Method, NonFinite, Stop, Stored, Sum, Tilt, Tuned,
     Tuning,
@@ -18,43 +18,27 @@ type Bytes<'a> = Cow<'a, [u8]>;
 #[pyclass(frozen, module = "quasirand._native")]
 pub struct Batch(quasirand::Batch);
 
-/// The ends of its replicates and of its points, its shown rows, whether it is spliced, and its tuning.
-type BatchState<'a> = (usize, usize, u64, u64, usize, bool, Option<(Bytes<'a>, Vec<f64>)>);
+/// Its replicates' ends and its points', its shown rows, whether it is spliced, and its tuning.
+type BatchState<'a> = ([usize; 2], [u64; 2], usize, bool, Option<(Bytes<'a>, Vec<f64>)>);
 
 #[pymethods]
 impl Batch {
     #[new]
     fn new(state: BatchState) -> Self {
-        let (first, last, start, end, shown, is_spliced, tuned) = state;
+        let ([first, last], [start, end], shown, is_spliced, tuned) = state;
         let tuned = tuned.map(|(turns, centres)| {
             Arc::new(Tuned { tilt: Tilt { turns: pod_collect_to_vec(&turns) }, centres })
         });
-        Self(quasirand::Batch {
-            replicates: first..last,
-            points: start..end,
-            tuned,
-            shown,
-            is_spliced,
-        })
+        let (replicates, points) = (first..last, start..end);
+        Self(quasirand::Batch { replicates, points, tuned, shown, is_spliced })
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (BatchState<'_>,)) {
+    fn __getnewargs__(&self) -> (BatchState<'_>,) {
         let quasirand::Batch { ref replicates, ref points, ref tuned, shown, is_spliced } = self.0;
         let tuned = tuned
             .as_ref()
             .map(|tuned| (cast_slice(&tuned.tilt.turns).into(), tuned.centres.clone()));
-        (
-            py.get_type::<Self>(),
-            ((
-                replicates.start,
-                replicates.end,
-                points.start,
-                points.end,
-                shown,
-                is_spliced,
-                tuned,
-            ),),
-        )
+        (([replicates.start, replicates.end], [points.start, points.end], shown, is_spliced, tuned),)
     }
 
     /// Its replicates, and the points of each.
