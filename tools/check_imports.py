@@ -32,7 +32,7 @@ LAYERS = [
     "_inverse _quantiles _families",
     "_marginals _coordinates _draw _named",
     "_cursor _sobol",
-    "_estimate _integral _integrate",
+    "_estimate _settings _integral _integrate",
     "_cluster _handles _operator _xla",
 ]
 

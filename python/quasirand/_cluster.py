@@ -13,8 +13,9 @@ from . import _integrate
 from ._checks import Seed
 from ._estimate import Estimate
 from ._frameworks import Evaluated
-from ._integral import Integral, Prepared
+from ._integral import Prepared
 from ._native import Batch
+from ._settings import Settings
 
 # Enough to hide the scheduler's cost, and little enough that a new worker soon gets its share.
 _SECONDS_A_TASK = 0.25
@@ -39,8 +40,8 @@ def integrate(
     """
     given = inspect.signature(_integrate.integrate).bind(f, d, n, replicates, seed, **options)
     given.apply_defaults()
-    prepared = _integrate.prepare(given.arguments)
-    tasks = _Tasks(_current_client() if client is None else client, prepared.integral)
+    prepared = Prepared(Settings(given.arguments))
+    tasks = _Tasks(_current_client() if client is None else client, prepared.settings)
     try:
         return _integrate.run(prepared, tasks.sum_round, progress)
     finally:
@@ -59,18 +60,18 @@ def _current_client() -> Any:
 class _Parcel:
     """An integral that a worker prepares once, since that may tabulate a user's quantiles."""
 
-    def __init__(self, integral: Integral) -> None:
-        self._integral = integral
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._integral,)
+        return _Parcel, (self._settings,)
 
     def deliver(self) -> "_Parcel":
         return self
 
     @functools.cached_property
     def prepared(self) -> Prepared:
-        return Prepared(self._integral)
+        return Prepared(self._settings)
 
 
 def _sum_batches(
@@ -87,10 +88,10 @@ class _Tasks:
     """Keeps a few short tasks ahead of each thread that the cluster has now. A task keeps its
     batches' sums apart, so its size changes nothing."""
 
-    def __init__(self, client: Any, integral: Integral) -> None:
+    def __init__(self, client: Any, settings: Settings) -> None:
         self._client = client
         # A task of its own sends a large integrand once, and remakes it if its worker is lost.
-        self._parcel = client.submit(_Parcel.deliver, _Parcel(integral), pure=False)
+        self._parcel = client.submit(_Parcel.deliver, _Parcel(settings), pure=False)
         self._pending: deque[Any] = deque()
         self._batches_a_task = 1
         self._threads, self._counted = 1, -math.inf

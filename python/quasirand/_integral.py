@@ -1,79 +1,56 @@
-"""An integral as data that pickles, and the sums of its batches on whichever machine has it."""
+"""The sums of an integral's batches, on whichever machine has it."""
 
 import contextlib
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import _coordinates, _draw, _native
 from ._frameworks import Evaluated, framework
+from ._settings import Settings
 from ._sobol import Sobol
 
 _LARGE_BLOCK_BYTES = 16 << 20
 
 
-@dataclass(frozen=True, kw_only=True)
-class Integral:
-    """The arguments of `integrate`. The native `Integral` reads its settings by name."""
-
-    f: Any
-    d: int
-    bits: int
-    coordinates: Any
-    device: str
-    evaluator: str
-    """The name of the arrays that `f` takes, or "source"."""
-    parameters: list[float]
-    outputs: int | None
-    method: str
-    seed: int
-    replicates: int
-    confidence: float
-    points: int | None
-    tolerance: tuple[list[float], list[float]] | None
-    tune: bool
-    is_single: bool
-
-
 class Prepared:
     """An integral whose settings have been checked. That needs no GPU."""
 
-    def __init__(self, integral: Integral) -> None:
-        self.integral = integral
-        sequence = Sobol(integral.d, bits=integral.bits)._sequence
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        sequence = Sobol(settings.d, bits=settings.bits)._sequence
         try:
-            draw = _draw.resolve(integral.coordinates, integral.d)
+            draw = _draw.resolve(settings.coordinates, settings.d)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"coordinates: {error}") from error.__cause__
-        self.checked = _native.Integral(sequence, draw, integral)
-        self.point = draw.point(integral.d)
+        self.checked = _native.Integral(sequence, draw, settings)
+        self.point = draw.point(settings.d)
 
     @property
     def kind(self) -> str:
         """Where the integrand runs, which decides the size of its batches."""
-        if self.integral.evaluator == "source":
+        if self.settings.evaluator == "source":
             return "source"
         return (
             "host"
-            if self.integral.evaluator == "numpy" or self.integral.device == "cpu"
+            if self.settings.evaluator == "numpy" or self.settings.device == "cpu"
             else "device"
         )
 
     def summer(self) -> Callable[[_native.Batch], Evaluated]:
         """A function that sums batches on this machine."""
-        integral = self.integral
-        device = _native.Device(integral.device, None)
-        if integral.evaluator != "source":
+        settings = self.settings
+        device = _native.Device(settings.device, None)
+        if settings.evaluator != "source":
             # glibc returns freed memory to the system, beyond twice the largest block it has freed.
             # So until a large one is, each batch's temporaries fault in anew, at thrice the cost.
             np.empty(_LARGE_BLOCK_BYTES, np.uint8)
             return _Function(self, device).sum
         source = _native.Source(
-            self.checked, device, integral.f, integral.parameters, integral.outputs
+            self.checked, device, settings.f, settings.parameters, settings.outputs
         )
         return source.sum
 
@@ -83,8 +60,8 @@ class _Function:
 
     def __init__(self, prepared: Prepared, device: _native.Device) -> None:
         self._prepared, self._device = prepared, device
-        self._arrays = framework(prepared.integral.evaluator, device)
-        self._dtype = np.dtype("f4" if prepared.integral.is_single else "f8")
+        self._arrays = framework(prepared.settings.evaluator, device)
+        self._dtype = np.dtype("f4" if prepared.settings.is_single else "f8")
 
     @functools.cached_property
     def _tilter(self) -> _native.Source:
@@ -116,7 +93,7 @@ class _Function:
 
     def _call(self, points: Any) -> Any:
         shape = tuple(points.shape)
-        values = self._arrays.doubles(self._prepared.integral.f(points))
+        values = self._arrays.doubles(self._prepared.settings.f(points))
         if values.ndim not in (1, 2) or len(values) != shape[0]:
             hint = "reshape it to (m, k)" if values.ndim > 2 else "coordinate j is x[:, j]"
             raise ValueError(
@@ -133,12 +110,12 @@ class _Function:
         (replicates, length), point = batch.shape, prepared.point
         rows, weights = replicates * length, None
         # Paths are made a step at a time, and read so, which is fastest with a step's values together.
-        is_by_step = isinstance(prepared.integral.coordinates, _coordinates.Brownian)
+        is_by_step = isinstance(prepared.settings.coordinates, _coordinates.Brownian)
         points = arrays.empty(
             (replicates, *point, length) if is_by_step else (rows, *point), self._dtype
         )
         address, stream = arrays.memory(points)
-        memory = (address, rows * prepared.integral.d, is_by_step, stream)
+        memory = (address, rows * prepared.settings.d, is_by_step, stream)
         if stream is None or batch.centres is None:
             prepared.checked.fill(batch, self._device, memory)
         else:

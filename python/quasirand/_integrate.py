@@ -1,17 +1,17 @@
 """Integrals with error bars. Pickles of 0.1.1 name this module for `Estimate`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _progress
-from ._checks import Seed, real, reals, seed_or_drawn, value_type, warn, whole
+from ._checks import Seed, warn
 from ._estimate import Estimate, estimate_of
 from ._frameworks import Evaluated
-from ._integral import Integral, Prepared
+from ._integral import Prepared
+from ._settings import Settings
 
 SumRound = Callable[[Iterable[_native.Batch], int], Iterable[tuple[_native.Batch, Evaluated]]]
 
@@ -66,63 +66,9 @@ def integrate(
     - `progress`: True shows a line on standard error. A function is called after each batch with
       the points done and planned, over all replicates.
     """
-    prepared = prepare(locals())
+    prepared = Prepared(Settings(locals()))
     summer = prepared.summer()
     return run(prepared, lambda batches, _: ((batch, summer(batch)) for batch in batches), progress)
-
-
-def prepare(arguments: Mapping[str, Any]) -> Prepared:
-    """Check the arguments of `integrate`, which are all there by name."""
-    given = SimpleNamespace(**arguments)
-    f, method, arrays, kind = given.f, given.method, given.arrays, value_type(given.dtype)
-    if kind not in (np.float32, np.float64):
-        raise TypeError(f"coordinates are float32 or float64, not {kind}")
-    if not isinstance(method, str):
-        raise TypeError(f"method must be 'mean' or 'median', not {method!r}")
-    if arrays not in ("numpy", "torch", "cupy"):
-        raise ValueError(f"arrays must be 'numpy', 'torch' or 'cupy', not {arrays!r}")
-    is_source = isinstance(f, str)
-    if not is_source and not callable(f):
-        raise TypeError(f"f must be a function, or CUDA or HIP source, not {f!r}")
-    if is_source and arrays != "numpy":
-        raise ValueError("arrays is for an integrand given as a function")
-    if not is_source and len(given.parameters):
-        raise ValueError("parameters are for an integrand given as source")
-    if not is_source and given.outputs is not None:
-        raise ValueError("outputs is for source; a function returns the shape (m, outputs)")
-    evaluator = "source" if is_source else arrays
-    usual_device = "cpu" if evaluator == "numpy" else "gpu"
-    if not isinstance(given.tune, bool | np.bool_):
-        raise TypeError(f"tune must be True or False, not {given.tune!r}")
-    tolerance = _tolerances("atol", given.atol), _tolerances("rtol", given.rtol)
-    integral = Integral(
-        f=f,
-        d=whole("d", given.d),
-        bits=given.bits,
-        coordinates=given.coordinates,
-        device=usual_device if given.device is None else str(given.device),
-        evaluator=evaluator,
-        parameters=reals("parameters", given.parameters).tolist(),
-        outputs=None if given.outputs is None else whole("outputs", given.outputs),
-        method=method,
-        seed=seed_or_drawn(given.seed),
-        replicates=whole("replicates", given.replicates),
-        confidence=real("confidence", given.confidence),
-        points=None if given.n is None else whole("n", given.n),
-        tolerance=None if given.atol is None and given.rtol is None else tolerance,
-        tune=bool(given.tune),
-        is_single=kind == np.float32,
-    )
-    return Prepared(integral)
-
-
-def _tolerances(name: str, value: ArrayLike | None) -> list[float]:
-    numbers = reals(name, 0.0 if value is None else value)
-    if numbers.ndim > 1 or numbers.size == 0:
-        raise ValueError(
-            f"{name} must be one number, or one for each output, but has the shape {numbers.shape}"
-        )
-    return list(numbers.flat)
 
 
 def run(prepared: Prepared, sum_round: SumRound, progress: bool | _progress.Observer) -> Estimate:
@@ -148,4 +94,4 @@ def run(prepared: Prepared, sum_round: SumRound, progress: bool | _progress.Obse
             f"widest interval reaches {reach:.2g} from its estimate",
             BudgetWarning,
         )
-    return estimate_of(outcome, prepared.integral.seed)
+    return estimate_of(outcome, prepared.settings.seed)
