@@ -1,6 +1,6 @@
 //! A draw: the one value that says what is made of a point's words.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use crate::{
     backend::interface::Stages,
@@ -34,7 +34,7 @@ use crate::{
 /// }
 /// # Ok::<(), quasirand::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Draw {
     map: Marginals,
     /// In order. The map is the standard normal in their dimensions.
@@ -233,15 +233,5 @@ impl From<Copula> for Draw {
 impl<T: Clone + Into<Draw>> From<&T> for Draw {
     fn from(draw: &T) -> Self {
         draw.clone().into()
-    }
-}
-
-impl fmt::Debug for Draw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Draw({}", self.map)?;
-        for Joint { first, plan, .. } in self.joints() {
-            write!(f, ", {} factors of {} steps from {first}", plan.factors, plan.steps())?;
-        }
-        f.write_str(")")
     }
 }

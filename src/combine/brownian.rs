@@ -1,6 +1,6 @@
 //! Brownian paths.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     covariance::Mixing,
@@ -43,7 +43,7 @@ pub enum Construction {
 /// Generator::new(&sobol, &Device::cpu())?.fill(&brownian, &mut paths)?;
 /// # Ok::<(), quasirand::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Brownian {
     pub(crate) plan: Arc<Plan>,
 }
@@ -147,14 +147,4 @@ fn check_times(times: &[f64], factors: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-impl fmt::Debug for Brownian {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (steps, factors) = (self.plan.steps(), self.plan.factors);
-        f.debug_struct("Brownian")
-            .field("steps", &steps)
-            .field("factors", &factors)
-            .finish_non_exhaustive()
-    }
 }

@@ -1,7 +1,5 @@
 //! A Gaussian copula: any distributions, made dependent through correlated normals.
 
-use std::fmt;
-
 use super::{multivariate_normal::MultivariateNormal, nearest::ALLOWANCE};
 use crate::{
     error::{Error, Result},
@@ -20,7 +18,7 @@ use crate::{
 /// Generator::new(&sobol, &Device::cpu())?.fill(&copula, &mut pairs)?;
 /// # Ok::<(), quasirand::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Copula {
     pub(crate) normal: MultivariateNormal,
     pub(crate) marginals: Marginals,
@@ -58,11 +56,5 @@ impl Copula {
     /// The dimensions that its sequence must have.
     pub fn dimensions(&self) -> usize {
         self.normal.dimensions()
-    }
-}
-
-impl fmt::Debug for Copula {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Copula").field("marginals", &self.marginals).finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use super::plan::Plan;
 use crate::map::interface::SharedMap;
 
 /// Paths, correlated normals or a copula, in a run of a point's dimensions.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Joint<Then = SharedMap> {
     pub first: usize,
     pub plan: Arc<Plan>,

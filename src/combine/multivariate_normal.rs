@@ -1,6 +1,6 @@
 //! Correlated normals.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     covariance::{MAX_SIZE, Mixing},
@@ -26,7 +26,7 @@ use crate::{
 /// Generator::new(&sobol, &Device::cpu())?.fill(&normal, &mut pairs)?;
 /// # Ok::<(), quasirand::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MultivariateNormal {
     pub(crate) plan: Arc<Plan>,
 }
@@ -62,13 +62,5 @@ impl MultivariateNormal {
     /// The dimensions that its sequence must have.
     pub fn dimensions(&self) -> usize {
         self.plan.values()
-    }
-}
-
-impl fmt::Debug for MultivariateNormal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MultivariateNormal")
-            .field("dimensions", &self.dimensions())
-            .finish_non_exhaustive()
     }
 }

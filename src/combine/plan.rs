@@ -11,7 +11,7 @@
 //!
 //! A multivariate normal is a path of one step, at time 1.
 
-use std::{hash::Hash, sync::Arc};
+use std::{fmt, hash::Hash, sync::Arc};
 
 use super::{covariance::Mixing, node::Node};
 use crate::{
@@ -132,5 +132,11 @@ impl Plan {
 impl PartialEq for Plan {
     fn eq(&self, other: &Self) -> bool {
         self.key == other.key
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} factors of {} steps", self.factors, self.steps())
     }
 }
