@@ -48,9 +48,10 @@ int compile(Program& program, int count, const char** options) {
 
     const std::string stem = unique(program.image);
     std::ofstream(stem + ".cpp") << source;
+    // Reading the default libraries takes as long as compiling a small kernel, and the process has them.
     const std::string command = "LD_PRELOAD= c++ " + sanitizer + "-std=c++17 -O1 -shared -fPIC -fno-gnu-unique -Wl,-Bsymbolic -ffp-contract=off "
         "-fsanitize=alignment,bounds,shift-exponent -fsanitize-undefined-trap-on-error "
-        "-include '" DOUBLE_FOLDER "/device.h' -o '" + stem + "' '" + stem + ".cpp' 2>'" + stem + ".log'";
+        "-include '" DOUBLE_FOLDER "/device.h' -o '" + stem + "' '" + stem + ".cpp' -nodefaultlibs -lm -lgcc 2>'" + stem + ".log'";
     const bool compiled = system(command.c_str()) == 0 && rename(stem.c_str(), program.image.c_str()) == 0;
     std::getline(std::ifstream(stem + ".log"), program.log, '\0');
     for (const char* ending : {".cpp", ".log"}) unlink((stem + ending).c_str());
