@@ -27,19 +27,26 @@ class Normals {
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
                              u32, const u32* dimensions, Shared& shared)
         : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
-          first_point(first_point), dimensions(dimensions), normals(shared.of) {}
+          first_point(first_point), dimensions(dimensions), normals(shared.of) {
+        // The tensor cores take 8 sources at a time. A spare one's weight is 0, so it need only be
+        // finite.
+        if constexpr (USES_TENSOR_CORES && Shape::sources % 8 != 0)
+            for (u32 k = threadIdx.x; k < sizeof(Shared) / sizeof(Real); k += THREADS)
+                normals[k] = 0;
+    }
 
     // The normals of `count` sources from `first` on, for the next `nodes`: by node, source and
     // position. All of a block's threads call this together.
     template <int nodes> QUASIRAND_INLINE const Real* draw(u32 first, u32 count) {
-        constexpr int rows = nodes * CHUNK, run = run_for(rows);
+        constexpr int sources = Shape::sources < CHUNK ? Shape::sources : CHUNK;
+        constexpr int rows = nodes * sources, run = run_for(rows);
         __syncthreads();
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < rows * (POINTS / run); task += THREADS) {
-            const u32 row = task % rows, source = row % CHUNK;
+            const u32 node = task % rows / sources, source = task % sources;
             if (source < count)
-                draw_run<run>(load(dimensions + (row / CHUNK * Shape::sources + first + source)),
-                              task / rows * run, normals + row * PITCH);
+                draw_run<run>(load(dimensions + (node * Shape::sources + first + source)),
+                              task / rows * run, normals + (node * CHUNK + source) * PITCH);
         }
         __syncthreads();
         return normals;
@@ -98,7 +105,7 @@ class Normals {
 class Inputs {
   public:
     QUASIRAND_INLINE Inputs(Normals& normals, const Plan& plan, u32 block)
-        : normals(normals), mixing(plan.mixing + block * (Shape::sources * Shape::factors)) {}
+        : normals(normals), mixing(plan.mixing + block * (WEIGHT_ROWS * Shape::factors)) {}
 
     template <int nodes> QUASIRAND_INLINE void draw(Real (&inputs)[nodes][Shape::width]) {
 #pragma unroll
@@ -220,7 +227,8 @@ class Inputs {
 #endif
 #endif
 
-    static constexpr int UNROLL = PRODUCTS_UNROLLED;
+    // `Mixer::weights` pads each block's sources to whole eights.
+    static constexpr int UNROLL = PRODUCTS_UNROLLED, WEIGHT_ROWS = (Shape::sources + 7) / 8 * 8;
     Normals& normals;
     const Real* mixing;
 };

@@ -12,7 +12,7 @@ pub struct Mixer {
     /// A block's warps along each. Those along the points are a power of two.
     pub warps: [usize; 2],
     pub uses_tensor_cores: bool,
-    /// The sources whose normals a block makes together, a multiple of 8.
+    /// The sources whose normals a block makes together. For the tensor cores it is a multiple of 8.
     pub chunk: usize,
     pub unrolled: usize,
     /// The most normals that a thread makes for one seek.
@@ -46,10 +46,7 @@ impl Mixer {
         let mixer = Self::tiled(joint, width, 4 * words, is_point_major && is_one_step, hardware);
         // A small tile shares its weights and its seeks among several nodes.
         let most_leaf = if width * words <= 8 { 4 } else { 1 };
-        (
-            mixer,
-            Shape { sources: plan.sources().next_multiple_of(8), ..Shape::new(joint, most_leaf) },
-        )
+        (mixer, Shape::new(joint, most_leaf))
     }
 
     /// A thread has up to `width` values, of `size` bytes.
@@ -93,8 +90,9 @@ impl Mixer {
             _ => MOST_WARPS,
         };
         warps[across] = 1 << (all_warps / warps[along]).max(1).ilog2();
-        let chunk =
-            sources.next_multiple_of(8).min(if x_is_factors && size == 4 { 128 } else { 256 });
+        let chunk = sources
+            .next_multiple_of(if uses_tensor_cores { 8 } else { 1 })
+            .min(if x_is_factors && size == 4 { 128 } else { 256 });
         Self {
             x_is_factors,
             tile,
@@ -153,9 +151,10 @@ impl Mixer {
         ]
     }
 
-    /// The factor and the source of each weight, for all blocks in turn.
+    /// The factor and the source of each weight, for all blocks in turn. Each has whole eights of sources.
     pub fn weights(&self, factors: usize, sources: usize) -> Vec<(usize, usize)> {
-        let (span, [tile_x, tile_y]) = (self.factors(), self.tile);
+        let (span, [tile_x, tile_y], sources) =
+            (self.factors(), self.tile, sources.next_multiple_of(8));
         let factor_at = |position: usize| match self.x_is_factors {
             true => {
                 position / (8 * tile_x) * 8 * tile_x + position % tile_x * 8 + position / tile_x % 8

@@ -262,7 +262,7 @@ impl PathKernel {
             }
             _ if *segment > least_segment.max(16) => *segment /= 2,
             Inputs::Own(_) if shape.threads > 64 && may_have_fewer_threads => shape.threads /= 2,
-            Inputs::Mixed(mixer) if mixer.chunk > 8 => mixer.chunk -= 8,
+            Inputs::Mixed(mixer) if mixer.chunk > 8 => mixer.chunk = (mixer.chunk - 1) / 8 * 8,
             _ if *segment > least_segment => *segment /= 2,
             Inputs::Own(own) if own.chunk / 2 >= least_chunk => own.chunk /= 2,
             Inputs::Own(_) if shape.threads > 32 && may_have_fewer_threads => shape.threads /= 2,
