@@ -1,8 +1,8 @@
 // Mixes many factors as a tiled matrix product: the block's weights times its points' normals.
 //
-// The block makes the normals of CHUNK sources at a time, for a few nodes, in shared memory. Each
-// thread then adds their products to a tile of TILE_X by TILE_Y sums in its registers. X is the
-// axis along which the output is contiguous: the factors if X_IS_FACTORS, and else the points.
+// The block makes the normals of CHUNK sources at a time, for HELD_NODES nodes, in shared memory.
+// Each thread then adds their products to a tile of TILE_X by TILE_Y sums in its registers. X is
+// the axis along which the output is contiguous: the factors if X_IS_FACTORS, and else the points.
 // Every sum runs from 0, in the order of the sources.
 //
 // A warp has 8 threads along X and 4 along Y, as the tensor cores do. Along X a thread's values lie
@@ -22,12 +22,12 @@ constexpr int PITCH = POINTS + (USES_TENSOR_CORES ? 32 : 16) / sizeof(Real);
 
 class Normals {
   public:
-    typedef Vector<Real, Shape::most_drawn * CHUNK * PITCH> Shared;
+    typedef Vector<Real, HELD_NODES * CHUNK * PITCH> Shared;
 
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             u32, const u32* dimensions, Shared& shared)
+                             u32, const u32* dimensions, u32 draws, Shared& shared)
         : sequence(sequence), view(view), nodes(stage_nodes<THREADS>(view)),
-          first_point(first_point), dimensions(dimensions), normals(shared.of) {
+          first_point(first_point), dimensions(dimensions), draws(draws), normals(shared.of) {
         // The tensor cores take 8 sources at a time. A spare one's weight is 0, so it need only be
         // finite.
         if constexpr (USES_TENSOR_CORES && Shape::sources % 8 != 0)
@@ -38,21 +38,29 @@ class Normals {
     // The normals of `count` sources from `first` on, for the next `nodes`: by node, source and
     // position. All of a block's threads call this together.
     template <int nodes> QUASIRAND_INLINE const Real* draw(u32 first, u32 count) {
-        constexpr int sources = Shape::sources < CHUNK ? Shape::sources : CHUNK;
-        constexpr int rows = nodes * sources, run = run_for(rows);
+        // If one chunk has all the sources, it draws ahead, so that more normals share each seek.
+        constexpr bool draws_ahead = Shape::sources <= CHUNK;
+        if (draws_ahead && passed + nodes <= HELD_NODES) return normals + passed * CHUNK * PITCH;
+        constexpr int sources = draws_ahead ? Shape::sources : CHUNK;
+        constexpr int rows = (draws_ahead ? HELD_NODES : nodes) * sources, run = run_for(rows);
+        passed = 0;
         __syncthreads();
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < rows * (POINTS / run); task += THREADS) {
             const u32 node = task % rows / sources, source = task % sources;
-            if (source < count)
-                draw_run<run>(load(dimensions + (node * Shape::sources + first + source)),
-                              task / rows * run, normals + (node * CHUNK + source) * PITCH);
+            const u32 number = node * Shape::sources + first + source;
+            // Drawing ahead stops at the list's end, which a single node cannot pass.
+            if (source < count && (HELD_NODES == 1 || number < draws))
+                draw_run<run>(load(dimensions + number), task / rows * run,
+                              normals + (node * CHUNK + source) * PITCH);
         }
         __syncthreads();
         return normals;
     }
 
-    QUASIRAND_INLINE void pass(int nodes) { dimensions += nodes * Shape::sources; }
+    QUASIRAND_INLINE void pass(int nodes) {
+        dimensions += nodes * Shape::sources, draws -= nodes * Shape::sources, passed += nodes;
+    }
 
   private:
     // The normals that a thread makes for one seek: as many as leave work for most threads.
@@ -98,6 +106,8 @@ class Normals {
     QuantileNodes nodes;
     u64 first_point;
     const u32* dimensions;
+    // The dimensions left in the list, and the held nodes that are used up. At first, all are.
+    u32 draws, passed = HELD_NODES;
     Real* const normals;
 };
 

@@ -26,7 +26,7 @@ class Normals {
     typedef WordParts Shared[CHUNK];
 
     QUASIRAND_INLINE Normals(const Sequence& sequence, const quasirand_view& view, u64 first_point,
-                             u32 log_stride, const u32* dimensions, Shared& shared)
+                             u32 log_stride, const u32* dimensions, u32, Shared& shared)
         : sequence(sequence), nodes(stage_nodes<THREADS>(view)), gray(gray_code(view, first_point)),
           log_stride(log_stride), dimensions(dimensions - CHUNK), chunk(shared) {}
 

@@ -229,7 +229,7 @@ extern "C" __global__ void QUASIRAND_LAUNCH_BOUNDS(THREADS, BLOCKS) run(const Jo
     const Sequence sequence(job.source, place.replicate);
     Shared& shared = *(Shared*)launch_memory;
     Normals normals(sequence, job.source.view, place.offset + (u64)start, shift,
-                    plan.dimensions + (Shape::is_mixed ? 0 : place.index * plan.draws),
+                    plan.dimensions + (Shape::is_mixed ? 0 : place.index * plan.draws), plan.draws,
                     shared.normals);
     Inputs inputs(normals, plan, place.index);
     Sink sink(target, shared.gathered);

@@ -14,6 +14,8 @@ pub struct Mixer {
     pub uses_tensor_cores: bool,
     /// The sources whose normals a block makes together. For the tensor cores it is a multiple of 8.
     pub chunk: usize,
+    /// The nodes for which it does so, which are at least those that the walk draws at once.
+    pub held_nodes: usize,
     pub unrolled: usize,
     /// The most normals that a thread makes for one seek.
     pub most_run: usize,
@@ -24,6 +26,8 @@ const WARP: [usize; 2] = [8, 4];
 const MOST_WARPS: usize = 8;
 /// The registers for the values that a thread holds along a path.
 const WALK_REGISTERS: usize = 96;
+/// The shared memory for f32 normals that are drawn ahead. f64 ones get half, as more was no faster.
+const AHEAD_BYTES: usize = 32 << 10;
 
 impl Mixer {
     pub fn new(
@@ -46,7 +50,12 @@ impl Mixer {
         let mixer = Self::tiled(joint, width, 4 * words, is_point_major && is_one_step, hardware);
         // A small tile shares its weights and its seeks among several nodes.
         let most_leaf = if width * words <= 8 { 4 } else { 1 };
-        (mixer, Shape::new(joint, most_leaf))
+        let shape = Shape::new(joint, most_leaf);
+        let room = if hardware.is_short_of_shared_memory { 0 } else { AHEAD_BYTES / words };
+        // So many nodes that each thread has one dimension, and so makes all the block's points from one seek.
+        let held_nodes =
+            (mixer.threads() / plan.sources()).min(room / mixer.shared_bytes(4 * words));
+        (Self { held_nodes: held_nodes.min(plan.steps()).max(shape.most_drawn()), ..mixer }, shape)
     }
 
     /// A thread has up to `width` values, of `size` bytes.
@@ -99,7 +108,8 @@ impl Mixer {
             warps,
             uses_tensor_cores,
             chunk,
-            most_run: if is_large { 32 } else { 16 },
+            held_nodes: 1,
+            most_run: if is_large || joint.plan.steps() > 1 { 32 } else { 16 },
             unrolled: if uses_tensor_cores {
                 if width < 32 { 4 } else { 1 }
             } else {
@@ -133,9 +143,10 @@ impl Mixer {
         32 * self.warps[0] * self.warps[1]
     }
 
-    /// For each node whose inputs it makes at once.
     pub fn shared_bytes(&self, size: usize) -> usize {
-        self.chunk * (self.points() * size + if self.uses_tensor_cores { 32 } else { 16 })
+        self.held_nodes
+            * self.chunk
+            * (self.points() * size + if self.uses_tensor_cores { 32 } else { 16 })
     }
 
     pub fn defines(&self) -> Vec<(&'static str, usize)> {
@@ -146,6 +157,7 @@ impl Mixer {
             ("WARPS_X", self.warps[0]),
             ("USES_TENSOR_CORES", self.uses_tensor_cores.into()),
             ("CHUNK", self.chunk),
+            ("HELD_NODES", self.held_nodes),
             ("MOST_RUN", self.most_run),
             ("PRODUCTS_UNROLLED", self.unrolled),
         ]

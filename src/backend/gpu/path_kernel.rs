@@ -224,7 +224,7 @@ impl PathKernel {
             (self.shape, self.format.dtype.size());
         let normals = match self.inputs {
             Inputs::Own(own) => own.shared_bytes(threads, self.format),
-            Inputs::Mixed(mixer) => self.shape.most_drawn() * mixer.shared_bytes(size),
+            Inputs::Mixed(mixer) => mixer.shared_bytes(size),
         };
         let gathered = if self.segment == 0 {
             0
@@ -244,6 +244,7 @@ impl PathKernel {
         let may_have_fewer_threads = !hardware.is_short_of_shared_memory || shape.threads > 128;
         match inputs {
             Inputs::Own(own) if own.chunk / 2 >= least_chunk.max(32) => own.chunk /= 2,
+            Inputs::Mixed(mixer) if mixer.held_nodes > shape.most_drawn() => mixer.held_nodes -= 1,
             _ if shape.stages_rotation => shape.stages_rotation = false,
             Inputs::Mixed(mixer) if mixer.chunk > 64 => mixer.halve_chunk(),
             Inputs::Own(_) if shape.threads > 128 => shape.threads /= 2,

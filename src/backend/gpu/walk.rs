@@ -163,7 +163,6 @@ impl Shape {
             ("rotated_in_leaf", self.rotated_in_leaf),
             ("draws_above", self.draws_above.into()),
             ("stages_rotation", self.stages_rotation.into()),
-            ("most_drawn", self.most_drawn()),
             ("is_one_step", self.is_one_step.into()),
             ("is_mixed", self.is_mixed.into()),
             ("starts_at_zero", self.starts_at_zero.into()),
