@@ -24,6 +24,8 @@ pub struct Mixer {
 /// A warp's threads along X and along Y.
 const WARP: [usize; 2] = [8, 4];
 const MOST_WARPS: usize = 8;
+/// With up to so many factors, a thread of f32 paths has just one, so that a block has more points for each seek.
+const FEW_FACTORS: usize = 24;
 /// The registers for the values that a thread holds along a path.
 const WALK_REGISTERS: usize = 96;
 /// The shared memory for f32 normals that are drawn ahead. f64 ones get half, as more was no faster.
@@ -39,13 +41,18 @@ impl Mixer {
         let (plan, words) = (&*joint.plan, format.dtype.size() / 4);
         let rotated = Shape::rotated(plan);
         let is_one_step = plan.steps() == 1 && rotated == 0;
-        let width = match is_one_step {
+        // A point's steps are gathered in shared memory, which may leave room for few points.
+        let is_crowded =
+            is_point_major && (words == 2 || plan.factors * plan.steps().min(20) > 512);
+        let width = match plan.factors {
             // A copula's map needs more registers than the product does.
-            true if joint.then.is_some() && plan.factors <= 32 => 16 / words,
-            true => 64,
-            // Its steps are gathered in shared memory, which leaves room for few points.
-            false if is_point_major && rotated == 0 => 4,
-            false => 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2(),
+            ..=32 if is_one_step && joint.then.is_some() => 16 / words,
+            _ if is_one_step => 64,
+            ..=FEW_FACTORS if words == 1 => 4,
+            _ if rotated > 0 => 1 << (WALK_REGISTERS / words / (rotated + 6)).ilog2(),
+            _ if is_crowded => 4,
+            ..=64 => 8,
+            _ => 16 / words,
         };
         let mixer = Self::tiled(joint, width, 4 * words, is_point_major && is_one_step, hardware);
         // A small tile shares its weights and its seeks among several nodes.
@@ -76,7 +83,10 @@ impl Mixer {
         let width = width.min(if hardware.is_short_of_shared_memory { 128 } else { 256 } / size);
         let width = width.max(least * least);
         let (mut tile, mut warps) = ([0; 2], [0; 2]);
-        let square = 1 << ((width.ilog2() + u32::from(factors > 64)) / 2);
+        let square = match factors {
+            ..=FEW_FACTORS if size == 4 && width == 4 => 1,
+            _ => 1 << ((width.ilog2() + u32::from(factors > 64)) / 2),
+        };
         let needed = factors.div_ceil(WARP[along] * MOST_WARPS).next_power_of_two();
         tile[along] = needed
             .max(square)
