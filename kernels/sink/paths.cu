@@ -118,7 +118,9 @@ class Sink {
         const u32 lead = (u32)((u64)target.out / sizeof(Real));
         const bool start_alike = (pitch | (Shape::factors > 1 ? steps : 0)) % UNIT == 0;
         const u32 most_kept = start_alike ? (lead + stored) % UNIT : UNIT - 1;
-        if (done < steps && most_kept + done - stored + Shape::leaf <= SEGMENT) return;
+        const bool has_room =
+            (UNIT == 1 && steps <= SEGMENT) || most_kept + done - stored + Shape::leaf <= SEGMENT;
+        if (done < steps && has_room) return;
         __syncthreads();
 #pragma unroll 1
         for (u32 task = threadIdx.x; task < DOWN * ACROSS; task += THREADS) {
@@ -173,8 +175,10 @@ class Sink {
                     out[(u32)point * pitch + k] = value(point, k);
     }
 
-    // The values in a store, and those of a path that the block's threads store at once.
-    static constexpr int VECTOR = UNIT > 1 ? 16 / sizeof(Real) : 1, RUN = 1 << Log2<SEGMENT>::value,
+    // The values in a store, and those of a path that the block's threads store at once: whole
+    // units or, with none, the segment.
+    static constexpr int VECTOR = UNIT > 1 ? 16 / sizeof(Real) : 1,
+                         RUN = UNIT > 1 ? 1 << Log2<SEGMENT>::value : SEGMENT,
                          SECTOR = 32 / sizeof(Real);
     // The tasks of one point, and the points that are stored at once. A task's points lie whole
     // units apart.

@@ -105,7 +105,7 @@ impl PathKernel {
         };
         let segment = match may_stride {
             true => STRIDED_UNIT + STRIDED_LEAF,
-            false => plan.steps().next_power_of_two().min(most_segment),
+            false => plan.steps().min(most_segment),
         };
         let sector = SECTOR_BYTES / format.dtype.size();
         let mut kernel = Self {
@@ -185,7 +185,8 @@ impl PathKernel {
     }
 
     fn least_segment(&self) -> usize {
-        (self.shape.leaf + usize::from(self.shape.starts_at_zero)).next_power_of_two()
+        let leaf = self.shape.leaf + usize::from(self.shape.starts_at_zero);
+        if self.is_short { leaf } else { leaf.next_power_of_two() }
     }
 
     /// The values that a path stores whole. A segment needs room for a leaf, beside the part of a unit
