@@ -21,10 +21,11 @@ pub struct OwnNormals {
 
 impl OwnNormals {
     /// Whether a thread mixes these factors faster than a tiled product does.
-    pub fn suit(plan: &Plan, format: Format, hardware: Hardware) -> bool {
+    pub fn suit(joint: &Joint, format: Format, hardware: Hardware) -> bool {
+        let plan = &*joint.plan;
         let registers = plan.factors * (Shape::rotated(plan) + 6) * format.dtype.size() / 4;
         Shape::fits_a_thread(plan, format, hardware)
-            || plan.steps() > 1
+            || joint.then.is_none()
                 && plan.factors <= 12
                 && registers <= 192
                 && !hardware.is_short_of_shared_memory
@@ -52,15 +53,19 @@ impl OwnNormals {
         let together =
             if is_point_major { (32 / plan.steps().next_power_of_two()).clamp(1, 8) } else { 1 };
         let factors = if plan.mixing.is_some() { plan.factors } else { plan.factors.min(together) };
-        // A block's start takes long, so a thread takes many short paths.
-        let many = (64 / words / plan.steps().next_power_of_two()).min(16);
-        let is_plain = !is_rotated && !is_lean && plan.steps() > 1;
-        let width = match (is_point_major, is_rotated) {
+        let is_plain = !is_rotated && !is_lean;
+        let least_width = match (is_point_major, is_rotated) {
             (false, false) => 4,
             _ if is_lean => 2 / words,
             _ => 2,
         };
-        let width = if is_plain { many.max(width) } else { width };
+        // A block's start takes long, so a thread takes many short paths, or many points of a few variables.
+        let width = match plan.steps() {
+            _ if !is_plain => least_width,
+            1 if joint.then.is_some() => 16 / words,
+            1 => (48 / words).min(16 * factors),
+            steps => (64 / words / steps.next_power_of_two()).clamp(least_width, 16),
+        };
         let may_stride = is_point_major && Self::may_stride(plan, hardware);
         let lanes = 1 << (width / factors).max(1).ilog2();
         // A leaf's values are gathered together, so a long one needs room, and saves barriers.
@@ -79,7 +84,7 @@ impl OwnNormals {
         let shape = Shape::new(joint, most_leaf);
         let is_gathered = is_point_major && !is_lean && plan.steps() > 16;
         let threads = match is_f32 {
-            _ if may_stride => 128,
+            _ if may_stride || plan.steps() == 1 => 128,
             true if is_gathered && is_plain && factors == 1 && plan.steps() > 128 => 256,
             true if is_gathered && is_plain && factors > 8 => 64,
             false if is_gathered && is_plain && (3..=5).contains(&factors) => 128,
@@ -89,7 +94,6 @@ impl OwnNormals {
             {
                 64
             }
-            _ if plan.steps() == 1 => 256,
             _ => 128,
         };
         // All threads wait while a chunk is readied, but a large one leaves room for fewer blocks.
