@@ -21,11 +21,14 @@ pub struct OwnNormals {
 
 impl OwnNormals {
     /// Whether a thread mixes these factors faster than a tiled product does.
-    pub fn suit(joint: &Joint, format: Format, hardware: Hardware) -> bool {
+    pub fn suit(joint: &Joint, format: Format, is_point_major: bool, hardware: Hardware) -> bool {
         let plan = &*joint.plan;
         let registers = plan.factors * (Shape::rotated(plan) + 6) * format.dtype.size() / 4;
+        // Long f32 paths gather so many steps of each factor that few such threads would fit.
+        let is_crowded = is_point_major && plan.steps() > 16 && format.dtype == Dtype::F32;
         Shape::fits_a_thread(plan, format, hardware)
             || joint.then.is_none()
+                && !is_crowded
                 && plan.factors <= 12
                 && registers <= 192
                 && !hardware.is_short_of_shared_memory
@@ -86,7 +89,6 @@ impl OwnNormals {
         let threads = match is_f32 {
             _ if may_stride || plan.steps() == 1 => 128,
             true if is_gathered && is_plain && factors == 1 && plan.steps() > 128 => 256,
-            true if is_gathered && is_plain && factors > 8 => 64,
             false if is_gathered && is_plain && (3..=5).contains(&factors) => 128,
             false
                 if lanes >= 4

@@ -60,7 +60,7 @@ impl PathKernel {
             return with(false);
         }
         // A mixer can share out a point's factors, and so needs less shared memory.
-        let own = OwnNormals::suit(joint, format, hardware).then(|| with(false));
+        let own = OwnNormals::suit(joint, format, is_point_major, hardware).then(|| with(false));
         own.filter(|own| own.shared_bytes() <= own.room(hardware)).unwrap_or_else(|| with(true))
     }
 
