@@ -40,7 +40,7 @@ fn check<T: Real>(device: &Device, draw: impl Into<Draw>, width: Width) {
 
 /// Each size has another tile, and the last takes several blocks and chunks.
 pub fn large_products(Backend { device, .. }: &Backend) {
-    for size in [9, 40, 100, 270] {
+    for size in [9, 13, 40, 100, 270] {
         let normal =
             MultivariateNormal::new(&Vec::from_iter((0..size).map(f64::from)), &covariance(size))
                 .unwrap();
@@ -51,6 +51,17 @@ pub fn large_products(Backend { device, .. }: &Backend) {
     let assets = Brownian::with_covariance(&times, &covariance(50), Construction::Pca).unwrap();
     check::<f32>(device, &assets, Width::Bits32);
     check::<f64>(device, &assets, Width::Bits32);
+}
+
+/// A GPU draws a basket's normals some nodes ahead, of which a leaf may find too few left.
+pub fn baskets_that_draw_ahead(Backend { device, .. }: &Backend) {
+    let riskless = vec![vec![0.0; 17]; 17];
+    for (steps, covariance) in [(23, covariance(14)), (5, covariance(29)), (7, riskless)] {
+        let times = Vec::from_iter((0..steps).map(f64::from));
+        let assets = Brownian::with_covariance(&times, &covariance, Construction::Bridge).unwrap();
+        check::<f32>(device, &assets, Width::Bits32);
+        check::<f64>(device, &assets, Width::Bits64);
+    }
 }
 
 pub fn copula(forms: &[&str]) -> Copula {

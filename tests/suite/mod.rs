@@ -75,6 +75,7 @@ const EVERYWHERE: &[Test] = tests![
     paths::multivariate_normals,
     paths::large_host_fills,
     joints::large_products,
+    joints::baskets_that_draw_ahead,
     joints::copulas,
     joints::a_list_has_each_draws_own_bits,
     replicates::every_scramble_and_shape,
