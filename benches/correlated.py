@@ -46,7 +46,7 @@ def beside_a_product(
 
 def normals(arrays: Any, time: Callable[[Work], float], values: int, peer: str) -> None:
     header(f"multivariate normal beside our normals and {peer}", "f32", "f64")
-    for size in 16, 64, 128, 256, 1024:
+    for size in 3, 16, 64, 128, 256, 1024:
         ratio = partial(beside_a_product, arrays, time, size, values // size)
         row(
             f"{size:,} variables",
@@ -91,7 +91,7 @@ def gpu() -> None:
         return f"{100 * memset / ours:.0f}"
 
     header("copula, % of memset", "f32", "f64")
-    for size in 16, 160:
+    for size in 4, 16, 160:
         row(
             f"{size} gammas",
             *(" / ".join(share(size, dtype, order) for order in ORDERS) for dtype in DTYPES),

@@ -42,6 +42,8 @@ fn rows(step_counts: &[usize]) -> Vec<(String, usize, Draw)> {
         ("pca, 252 steps".into(), single(252, Construction::Pca)),
         ("bridge, 252 increments".into(), single(252, Construction::Bridge).increments()),
         ("bridge, 5 assets, 64 steps".into(), basket(5, 64, Construction::Bridge)),
+        ("bridge, 5 assets, 52 steps".into(), basket(5, 52, Construction::Bridge)),
+        ("bridge, 20 assets, 12 steps".into(), basket(20, 12, Construction::Bridge)),
         ("pca, 5 assets, 64 steps".into(), basket(5, 64, Construction::Pca)),
         ("pca, 50 assets, 12 steps".into(), basket(50, 12, Construction::Pca)),
     ]);
