@@ -24,14 +24,15 @@ impl OwnNormals {
     pub fn suit(joint: &Joint, format: Format, is_point_major: bool, hardware: Hardware) -> bool {
         let plan = &*joint.plan;
         let registers = plan.factors * (Shape::rotated(plan) + 6) * format.dtype.size() / 4;
-        // Long f32 paths gather so many steps of each factor that few such threads would fit.
-        let is_crowded = is_point_major && plan.steps() > 16 && format.dtype == Dtype::F32;
+        let most_factors = match format.dtype {
+            _ if !is_point_major || plan.steps() <= 16 => 12,
+            // Long paths gather so many steps of each factor that few such threads would fit.
+            Dtype::F32 => 8,
+            _ => 10,
+        };
+        let is_within = plan.factors <= most_factors && registers <= 192;
         Shape::fits_a_thread(plan, format, hardware)
-            || joint.then.is_none()
-                && !is_crowded
-                && plan.factors <= 12
-                && registers <= 192
-                && !hardware.is_short_of_shared_memory
+            || is_within && joint.then.is_none() && !hardware.is_short_of_shared_memory
     }
 
     /// Whether point-major paths are long, lone ones, of which few would start a cache line.
