@@ -118,6 +118,7 @@ class Sink {
         const u32 lead = (u32)((u64)target.out / sizeof(Real));
         const bool start_alike = (pitch | (Shape::factors > 1 ? steps : 0)) % UNIT == 0;
         const u32 most_kept = start_alike ? (lead + stored) % UNIT : UNIT - 1;
+        // A path that fits the segment is stored once, at its end. Such a path has no units.
         const bool has_room =
             (UNIT == 1 && steps <= SEGMENT) || most_kept + done - stored + Shape::leaf <= SEGMENT;
         if (done < steps && has_room) return;

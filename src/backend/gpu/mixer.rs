@@ -41,7 +41,7 @@ impl Mixer {
         let (plan, words) = (&*joint.plan, format.dtype.size() / 4);
         let rotated = Shape::rotated(plan);
         let is_one_step = plan.steps() == 1 && rotated == 0;
-        // A point's steps are gathered in shared memory, which may leave room for few points.
+        // Up to 20 steps of each factor are gathered in shared memory, where 32 points of 512 f32 take 64 KiB.
         let is_crowded =
             is_point_major && (words == 2 || plan.factors * plan.steps().min(20) > 512);
         let width = match plan.factors {
@@ -118,6 +118,7 @@ impl Mixer {
             warps,
             uses_tensor_cores,
             chunk,
+            // So `shared_bytes` is one node's, from which `new` chooses the count.
             held_nodes: 1,
             most_run: if is_large || joint.plan.steps() > 1 { 32 } else { 16 },
             unrolled: if uses_tensor_cores {
